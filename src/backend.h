@@ -1,0 +1,84 @@
+/* The only way into a back end. */
+#ifndef CUATOM_BACKEND_H
+#define CUATOM_BACKEND_H
+
+#include <stddef.h>
+
+#include "error.h"
+#include "job.h"
+
+#ifdef __cplusplus
+extern "C" {
+#endif
+
+/* Errors found in the data. A back end stores the detail, then raises the fault. */
+typedef enum cuatom_fault_kind {
+    CUATOM_FAULT_SLOT,  /* detail: a slot that is out of range */
+    CUATOM_FAULT_EDGES, /* detail: a bin whose edges are bad, from 0 */
+    CUATOM_FAULT_ROOM,  /* detail: the number of elements selected */
+    CUATOM_FAULT_KINDS
+} cuatom_fault_kind;
+
+typedef struct cuatom_fault {
+    int64_t raised, detail;
+} cuatom_fault;
+
+typedef struct cuatom_backend cuatom_backend;
+typedef struct cuatom_chunk cuatom_chunk;
+
+/* A context's state on one side. A back end may extend it. */
+typedef struct cuatom_workspace {
+    const cuatom_backend *backend;
+    int device;
+    cuatom_fault *faults; /* CUATOM_FAULT_KINDS, which both sides can reach */
+    char *mailbox;        /* CUATOM_MAILBOX_BYTES that both sides can reach, or NULL */
+    int64_t fixed_bytes;  /* what the back end holds besides the chunks */
+    bool captured;        /* the call in progress is being recorded in a graph */
+    cuatom_chunk *chunks;
+    struct cuatom_workspace *next;
+} cuatom_workspace;
+
+enum { CUATOM_MAILBOX_BYTES = 16384, CUATOM_SCRATCH_ALIGNMENT = 256 };
+
+/* Uninitialised memory on the workspace's side that lasts until the call ends.
+ * Gives NULL, and leaves the message, for CUATOM_ERROR_MEMORY. */
+void *cuatom_scratch(cuatom_workspace *workspace, int64_t bytes);
+
+struct cuatom_backend {
+    cuatom_status (*create)(int device, cuatom_workspace **workspace);
+    void (*destroy)(cuatom_workspace *workspace);
+
+    /* These bracket every use of a workspace, and are NULL where calls run at once. */
+    cuatom_status (*enter)(cuatom_workspace *workspace, void *stream);
+    void (*leave)(cuatom_workspace *workspace, bool still_running);
+    cuatom_status (*wait)(cuatom_workspace *workspace);
+
+    /* Aligned to CUATOM_SCRATCH_ALIGNMENT; NULL when memory is exhausted. */
+    void *(*allocate)(cuatom_workspace *workspace, size_t bytes);
+    void (*release)(cuatom_workspace *workspace, void *address);
+
+    /* Bytes to or from the host, and one line between layouts on this side. */
+    cuatom_status (*transfer)(cuatom_workspace *workspace, void *to, const void *from,
+                              size_t bytes);
+    cuatom_status (*rearrange)(cuatom_workspace *workspace, const cuatom_operand *to,
+                               const cuatom_operand *from);
+
+    cuatom_status (*reduce)(cuatom_workspace *workspace, const cuatom_reduce_job *job);
+    cuatom_status (*extrema)(cuatom_workspace *workspace, const cuatom_extrema_job *jobs,
+                             int count);
+    cuatom_status (*histogram)(cuatom_workspace *workspace, const cuatom_histogram_job *job);
+    cuatom_status (*scan)(cuatom_workspace *workspace, const cuatom_scan_job *job);
+    cuatom_status (*scatter)(cuatom_workspace *workspace, const cuatom_scatter_job *job);
+    cuatom_status (*pack)(cuatom_workspace *workspace, const cuatom_pack_job *job);
+    cuatom_status (*group)(cuatom_workspace *workspace, const cuatom_group_job *job);
+
+    cuatom_status (*describe)(int device, char *name, size_t size);
+};
+
+extern const cuatom_backend cuatom_cpu_backend;
+
+#ifdef __cplusplus
+}
+#endif
+
+#endif

@@ -1,0 +1,34 @@
+/* The calling thread's message. */
+#ifndef CUATOM_ERROR_H
+#define CUATOM_ERROR_H
+
+#include "cuatom.h"
+
+#ifdef __cplusplus
+extern "C" {
+#endif
+
+enum { CUATOM_MESSAGE_SIZE = 512 };
+
+/* Names the public function that later messages start with. */
+void cuatom_blame(const char *function);
+
+/* Leaves "function: message". The arguments may include the current message. */
+void cuatom_set_message(const char *format, ...) __attribute__((format(printf, 1, 2)));
+
+/* Macros, so that compilers and analysers see which status comes back. */
+#define cuatom_fail(status, ...) (cuatom_set_message(__VA_ARGS__), (status))
+#define cuatom_refuse(...) cuatom_fail(CUATOM_ERROR_ARGUMENT, __VA_ARGS__)
+
+#define CUATOM_TRY(step)                                                                           \
+    do {                                                                                           \
+        const cuatom_status tried = (step);                                                        \
+        if (tried != CUATOM_SUCCESS)                                                               \
+            return tried;                                                                          \
+    } while (0)
+
+#ifdef __cplusplus
+}
+#endif
+
+#endif

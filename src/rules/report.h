@@ -1,0 +1,75 @@
+/* Turns candidates into the values and locations that callers see. Each result
+ * word is written once and never read back: the host may be watching it. */
+#ifndef CUATOM_RULES_REPORT_H
+#define CUATOM_RULES_REPORT_H
+
+#include "rules/order.h"
+
+/* The caller's own idea of an array, before its layout was simplified. */
+typedef struct cuatom_shape {
+    int32_t type;
+    int16_t rank;
+    bool fortran;
+    int64_t extent[CUATOM_MAX_RANK];
+} cuatom_shape;
+
+CUATOM_RULE int64_t cuatom_location(int64_t index, bool fortran) {
+    return (index == CUATOM_NOWHERE ? -1 : index) + (fortran ? 1 : 0);
+}
+
+CUATOM_RULE void cuatom_report_subscripts(int64_t *subscript, int count, const cuatom_shape *shape,
+                                          int64_t index) {
+    const bool found = index != CUATOM_NOWHERE;
+    for (int d = 0; d < count; d++) {
+        int64_t along = found && d < shape->rank ? index : CUATOM_NOWHERE;
+        if (found && d + 1 < shape->rank) {
+            index /= shape->extent[d];
+            along -= index * shape->extent[d];
+        }
+        subscript[d] = cuatom_location(along, shape->fortran);
+    }
+}
+
+/* Where a reduction's results go: dense arrays with an element for each line. */
+typedef struct cuatom_report {
+    void *value;    /* may be NULL */
+    int64_t *index; /* may be NULL */
+    int32_t value_type;
+    int8_t op;
+    bool subscripts; /* `index` takes shape.rank subscripts of the only line */
+    bool atomic;     /* the back end folds into `value` and does not report */
+    cuatom_shape shape;
+} cuatom_report;
+
+CUATOM_RULE void cuatom_report_candidate(const cuatom_report *report, int64_t line,
+                                         cuatom_candidate best) {
+    const cuatom_shape *shape = &report->shape;
+    if (report->value)
+        cuatom_store_number(
+            report->value, report->value_type, line,
+            cuatom_key_number(best.key, shape->type, cuatom_flip(report->op), shape->fortran));
+    if (report->subscripts)
+        cuatom_report_subscripts(report->index, shape->rank, shape, best.index);
+    else if (report->index)
+        report->index[line] = cuatom_location(best.index, shape->fortran);
+}
+
+CUATOM_RULE void cuatom_report_extremum(cuatom_extremum *extremum, const cuatom_shape *shape,
+                                        cuatom_candidate best, int flip) {
+    const cuatom_number value = cuatom_key_number(best.key, shape->type, flip, shape->fortran);
+    const bool real = cuatom_is_real(shape->type);
+    extremum->value = real ? value.real : (double)value.integer;
+    extremum->integer = real ? 0 : value.integer;
+    extremum->index = cuatom_location(best.index, shape->fortran);
+    cuatom_report_subscripts(extremum->subscript, CUATOM_MAX_RANK, shape, best.index);
+}
+
+CUATOM_RULE void cuatom_report_survey(cuatom_extrema_record *record, const cuatom_shape *shape,
+                                      cuatom_survey survey) {
+    cuatom_report_extremum(&record->min, shape, survey.min, cuatom_flip(CUATOM_MIN));
+    cuatom_report_extremum(&record->max, shape, survey.max, cuatom_flip(CUATOM_MAX));
+    record->count = survey.count;
+    record->nans = survey.nans;
+}
+
+#endif
