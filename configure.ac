@@ -1,0 +1,39 @@
+AC_PREREQ([2.69])
+AC_INIT([libcuatom], m4_esyscmd_s(
+  [sed -n 's/^#define CUATOM_VERSION_[A-Z]* //p' include/cuatom.h | paste -sd. -]))
+AC_CONFIG_SRCDIR([include/cuatom.h])
+AC_CONFIG_AUX_DIR([build-aux])
+AC_CONFIG_MACRO_DIR([m4])
+AM_INIT_AUTOMAKE([1.16 foreign subdir-objects tar-ustar -Wall -Wno-portability -Wno-override])
+AM_SILENT_RULES([yes])
+
+AC_PROG_CC
+AC_PROG_FC([gfortran flang flang-new nvfortran ifx])
+LT_INIT([disable-static])
+PKG_PROG_PKG_CONFIG
+PKG_INSTALLDIR
+AC_ARG_VAR([PYTHON], [Python 3 with NumPy, for the tests that compare with it])
+: "${PYTHON:=python3}"
+
+CUATOM_OPENMP
+CUATOM_CUDA
+CUATOM_FORTRAN
+CUATOM_MPI
+CUATOM_MPI_FORTRAN
+CUATOM_OFFLOAD
+CUATOM_CHECK
+CUATOM_WARNINGS
+
+AC_CONFIG_FILES([
+  Makefile
+  pkgconfig/cuatom.pc
+  pkgconfig/cuatom-fortran.pc
+  pkgconfig/cuatom-mpi.pc
+  pkgconfig/cuatom-mpi-fortran.pc
+])
+AC_OUTPUT
+
+AC_MSG_NOTICE([libcuatom $PACKAGE_VERSION will be built with:
+$cuatom_summary
+  Install prefix     $prefix
+])

@@ -1,0 +1,46 @@
+# The rules that need GNU make's own syntax.
+
+MAKEFLAGS += --no-print-directory
+
+# ---- IEEE arithmetic, whatever flags the user gives
+# Results are promised to the bit. Fast-math flags are removed, not just negated, because at link
+# time they add start-up code that flushes subnormals in the whole calling program.
+
+FAST_MATH = -ffast-math -funsafe-math-optimizations -ffinite-math-only
+without_fast_math = $(filter-out $(FAST_MATH),$(patsubst -Ofast,-O3,$1))
+override CFLAGS := $(call without_fast_math,$(CFLAGS)) -fno-fast-math -ffp-contract=off
+override FCFLAGS := $(call without_fast_math,$(FCFLAGS))
+override LDFLAGS := $(call without_fast_math,$(LDFLAGS))
+override NVCCFLAGS := $(filter-out --use_fast_math -use_fast_math,$(NVCCFLAGS)) --fmad=false
+
+# ---- CUDA
+
+GENCODE = $(CUDA_GENCODE)
+tests/%.o examples/%.o: GENCODE = $(CUDA_PROGRAM_GENCODE)
+
+# Forwarding hands libtool's -fPIC to the host compiler.
+NVCC_PREPARE = $(if $(AM_V_at),@echo "  NVCC     $@";) $(MKDIR_P) $(@D)/$(DEPDIR) &&
+NVCC_COMPILE = $(NVCC) --forward-unknown-to-host-compiler $(filter -DCUATOM_%,$(DEFS)) \
+    $(AM_CPPFLAGS) $(CPPFLAGS) $(AM_NVCCFLAGS) $(GENCODE) $(NVCCFLAGS) \
+    -MMD -MP -MT $@ -MF $(@D)/$(DEPDIR)/$(*F).cu.d -c -o $@ $<
+
+CUDA_DEPENDENCY_FILES = $(wildcard $(addsuffix $(DEPDIR)/*.cu.d,$(sort $(dir $(SOURCES)))))
+-include $(CUDA_DEPENDENCY_FILES)
+
+# ---- Fortran
+
+FYPP_OUTPUT = $(FYPP_TEMPLATES:.fypp=.f90)
+MAINTAINERCLEANFILES = $(FYPP_OUTPUT)
+
+$(FYPP_OUTPUT): %.f90: %.fypp $(FYPP_INCLUDES)
+	$(AM_V_GEN)$(MKDIR_P) $(@D) && $(or $(FYPP),fypp) -I$(srcdir)/fortran $(AM_FYPPFLAGS) $< $@
+
+# Whatever uses a library's modules is compiled after that library's objects.
+FORTRAN_USERS = $(filter tests/% examples/% bench/%,$(filter %.f90 %.F90,$(SOURCES)))
+ALL_OBJECTS = $(foreach list,$(filter %_OBJECTS,$(filter am_%,$(.VARIABLES))),$($(list)))
+FORTRAN_USER_OBJECTS := $(filter $(foreach source,$(basename $(FORTRAN_USERS)), \
+    $(foreach suffix,.o .lo,$(dir $(source))%$(notdir $(source))$(suffix))),$(ALL_OBJECTS))
+
+$(FORTRAN_USER_OBJECTS) $(libcuatom_mpi_fortran_la_OBJECTS): $(libcuatom_fortran_la_OBJECTS)
+$(filter tests/mpi/% examples/mpi/% bench/mpi/%,$(FORTRAN_USER_OBJECTS)): \
+    $(libcuatom_mpi_fortran_la_OBJECTS)
