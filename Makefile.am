@@ -38,7 +38,9 @@ CUDA_LIBS = -L$(CUDA_LIBDIR) -lcudart_static -lstdc++ -ldl -lpthread -lrt -lm
 BENCHMARKS =
 CLEANFILES = $(BENCHMARKS)
 EXAMPLES =
-EXTRA_DIST = $(FYPP_TEMPLATES) $(FYPP_INCLUDES) $(TEST_FILES) rules.mk src/libcuatom.map
+DISTCLEANFILES = bootstrap.arguments configure.summary
+EXTRA_DIST = $(FYPP_TEMPLATES) $(FYPP_INCLUDES) $(TEST_FILES) bootstrap docs rules.mk \
+    scripts/pack-files scripts/pack-run src/libcuatom.map
 FORTRAN_MODULES =
 FYPP_INCLUDES =
 FYPP_TEMPLATES =
@@ -113,8 +115,18 @@ check-TESTS: $(check_PROGRAMS)
 	        n["PASS:"], n["FAIL:"] + n["ERROR:"], n["SKIP:"] }' $(TEST_SUITE_LOG); \
 	exit $$status
 
-.PHONY: bench
+.PHONY: bench check-programs run
 bench: $(BENCHMARKS)
+check-programs: $(check_PROGRAMS)
+
+MAIN_EXAMPLE = examples/mpi/taylor_green
+if WITH_MPI_FORTRAN
+run: $(MAIN_EXAMPLE)
+	@MPIRUN='$(MPIRUN)' $(srcdir)/scripts/mpirun 4 ./$(MAIN_EXAMPLE)
+else
+run:
+	@cat configure.summary; echo "The main example needs MPI from Fortran." >&2; exit 1
+endif
 
 ## ---- Rules that automake lacks
 
@@ -123,6 +135,11 @@ bench: $(BENCHMARKS)
 	$(NVCC_PREPARE) $(NVCC_COMPILE)
 .cu.lo:
 	$(NVCC_PREPARE) $(LIBTOOL) $(AM_V_lt) --tag=CC --mode=compile $(NVCC_COMPILE)
+
+clean-local: clean-generated
+distclean-local: distclean-generated
+install-data-local: install-fortran-modules
+uninstall-local: uninstall-fortran-modules
 
 ## The dash leaves this file to make: automake would misread it.
 -include $(srcdir)/rules.mk

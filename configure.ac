@@ -33,7 +33,11 @@ AC_CONFIG_FILES([
 ])
 AC_OUTPUT
 
-AC_MSG_NOTICE([libcuatom $PACKAGE_VERSION will be built with:
+cat > configure.summary <<_EOF
+
+libcuatom $PACKAGE_VERSION will be built with:
 $cuatom_summary
   Install prefix     $prefix
-])
+
+_EOF
+cat configure.summary >&AS_MESSAGE_FD

@@ -44,3 +44,50 @@ FORTRAN_USER_OBJECTS := $(filter $(foreach source,$(basename $(FORTRAN_USERS)), 
 $(FORTRAN_USER_OBJECTS) $(libcuatom_mpi_fortran_la_OBJECTS): $(libcuatom_fortran_la_OBJECTS)
 $(filter tests/mpi/% examples/mpi/% bench/mpi/%,$(FORTRAN_USER_OBJECTS)): \
     $(libcuatom_mpi_fortran_la_OBJECTS)
+
+# The source goes along, so that the modules can be rebuilt with another compiler.
+FORTRAN_LIBRARY_SOURCES = $(filter %.f90 %.F90,$(libcuatom_fortran_la_SOURCES) \
+    $(libcuatom_mpi_fortran_la_SOURCES))
+fortransrcdir = $(datadir)/cuatom/fortran
+
+.PHONY: install-fortran-modules uninstall-fortran-modules
+install-fortran-modules: $(FORTRAN_LIBRARY_SOURCES) | $(lib_LTLIBRARIES)
+ifneq ($(FORTRAN_LIBRARY_SOURCES),)
+	$(MKDIR_P) '$(DESTDIR)$(fmoddir)' '$(DESTDIR)$(fortransrcdir)'
+	$(INSTALL_DATA) $(FORTRAN_MODULES:%=mod/%.mod) '$(DESTDIR)$(fmoddir)'
+	$(INSTALL_DATA) $^ '$(DESTDIR)$(fortransrcdir)'
+endif
+
+uninstall-fortran-modules:
+	rm -f $(FORTRAN_MODULES:%='$(DESTDIR)$(fmoddir)/%.mod') \
+	    $(patsubst %,'$(DESTDIR)$(fortransrcdir)/%',$(notdir $(FORTRAN_LIBRARY_SOURCES)))
+
+# ---- The pack for a GPU node
+
+# Patterns for what goes in, as in: make gpu-pack PACK='tests/c/% bench/gpu/%'
+PACK = %
+packed = $(filter-out tests/build/%,$(filter $(PACK),$1))
+PACKED_PROGRAMS = $(sort $(call packed,$(check_PROGRAMS) $(TESTS) $(EXAMPLES) $(BENCHMARKS)))
+
+.PHONY: gpu-pack
+gpu-pack: libcuatom.la $(PACKED_PROGRAMS)
+	@rm -rf $@ && $(MKDIR_P) $@/lists
+	$(AM_V_GEN)$(srcdir)/scripts/pack-files $(srcdir) $@ $(sort $(PACKED_PROGRAMS) $(TEST_FILES))
+	@strip -o $@/lib/libcuatom.so.0 .libs/libcuatom.so
+	@cp $(srcdir)/scripts/pack-run $@/run
+	@printf '%s\n' $(call packed,$(TESTS)) > $@/lists/tests
+	@printf '%s\n' $(call packed,$(EXAMPLES)) > $@/lists/examples
+	@printf '%s\n' $(call packed,$(SANITIZED)) > $@/lists/sanitizer
+	@printf '%s\n' $(call packed,$(BENCHMARKS)) > $@/lists/bench
+	@echo "Copy $(abs_builddir)/$@ ($$(du -sh $@ | cut -f1)) to the GPU node and start its run."
+
+# ---- Cleaning
+
+.PHONY: clean-generated distclean-generated
+clean-generated:
+	rm -rf gpu-pack mod/*.mod mod/*.smod
+
+# A release's own copies of fypp's output stay.
+distclean-generated:
+	rm -f $(CUDA_DEPENDENCY_FILES)
+	test '$(srcdir)' = . || rm -f $(FYPP_OUTPUT)
