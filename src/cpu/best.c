@@ -1,0 +1,70 @@
+#include "cpu/best.h"
+
+#include "cpu/terms.h"
+
+/* Keys keep their own width here, which doubles the lanes for the 32-bit types. */
+#define LOWEST_KEY(suffix, T, Key, KEY_MAX)                                                        \
+    CUATOM_CPU_SIMD Key lowest_key_##suffix(const T *x, const uint8_t *selected, int length,       \
+                                            int flip) {                                            \
+        Key lowest = (KEY_MAX);                                                                    \
+        if (!selected) {                                                                           \
+            for (int i = 0; i < length; i++) {                                                     \
+                const Key key = cuatom_key_##suffix(x[i], flip);                                   \
+                lowest = key < lowest ? key : lowest;                                              \
+            }                                                                                      \
+            return lowest;                                                                         \
+        }                                                                                          \
+        for (int i = 0; i < length; i++) {                                                         \
+            const Key taken = -(Key)selected[i];                                                   \
+            const Key key = (cuatom_key_##suffix(x[i], flip) & taken) | ((KEY_MAX) & ~taken);      \
+            lowest = key < lowest ? key : lowest;                                                  \
+        }                                                                                          \
+        return lowest;                                                                             \
+    }
+LOWEST_KEY(f64, double, int64_t, INT64_MAX)
+LOWEST_KEY(f32, float, int32_t, INT32_MAX)
+LOWEST_KEY(i32, int32_t, int32_t, INT32_MAX)
+LOWEST_KEY(i64, int64_t, int64_t, INT64_MAX)
+
+static int64_t lowest_key(const cuatom_cpu_block *block, int flip) {
+    switch (block->type) {
+#define CASE(suffix, T, TYPE)                                                                      \
+    case TYPE:                                                                                     \
+        return lowest_key_##suffix(block->x, block->selected, block->span.length, flip);
+        CUATOM_TYPES(CASE)
+#undef CASE
+    default:
+        return INT64_MAX;
+    }
+}
+
+cuatom_candidate cuatom_cpu_challenge(cuatom_candidate best, const cuatom_cpu_block *block,
+                                      int flip) {
+    if (block->count == 0)
+        return best;
+    const cuatom_candidate challenger = {lowest_key(block, flip), block->span.first};
+    return cuatom_better(best, challenger, cuatom_is_real(block->type));
+}
+
+CUATOM_CPU_TEMPLATE int first_tie(int type, const cuatom_cpu_block *block, int64_t key, int flip) {
+    const bool real = cuatom_is_real(type);
+    int i = 0;
+    for (; i < block->span.length; i++) {
+        const int64_t own = cuatom_cpu_key_at(block->x, type, i, flip);
+        if (CUATOM_TIE_KEY(own, real) == CUATOM_TIE_KEY(key, real) &&
+            cuatom_cpu_is_selected(block, i))
+            break;
+    }
+    return i;
+}
+
+cuatom_candidate cuatom_cpu_locate(cuatom_candidate best, const cuatom_field *field, int64_t line,
+                                   int flip) {
+    if (best.index == CUATOM_NOWHERE)
+        return best;
+    cuatom_cpu_block block;
+    cuatom_cpu_read(&block, field,
+                    cuatom_cpu_span_at(&field->x, line, best.index, field->x.along.count));
+    best.index += CUATOM_CPU_FOR_TYPE(first_tie, block.type, &block, best.key, flip);
+    return best;
+}

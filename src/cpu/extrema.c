@@ -1,0 +1,65 @@
+/* Both extrema and the counts, from one reading of each field. */
+#include "cpu/best.h"
+#include "cpu/operations.h"
+#include "cpu/simd.h"
+
+typedef struct inspection {
+    const cuatom_field *field;
+    int parts;
+    cuatom_survey survey[CUATOM_CPU_MAX_THREADS];
+} inspection;
+
+CUATOM_CPU_TEMPLATE int nans_typed(int type, const void *x, const uint8_t *selected, int length) {
+    int nans = 0;
+    for (int i = 0; i < length; i++) {
+        const double real = cuatom_load_number(x, type, i).real;
+        nans += (real != real) & (selected ? selected[i] : 1);
+    }
+    return nans;
+}
+
+CUATOM_CPU_SIMD int count_nans(int type, const void *x, const uint8_t *selected, int length) {
+    if (type == CUATOM_F64)
+        return selected ? nans_typed(CUATOM_F64, x, selected, length)
+                        : nans_typed(CUATOM_F64, x, NULL, length);
+    return selected ? nans_typed(CUATOM_F32, x, selected, length)
+                    : nans_typed(CUATOM_F32, x, NULL, length);
+}
+
+static void survey_part(void *argument, int64_t part) {
+    inspection *plan = argument;
+    cuatom_survey survey = cuatom_empty_survey();
+    cuatom_cpu_block block;
+    cuatom_cpu_open(&block, plan->field, 0,
+                    cuatom_cpu_share(plan->field->x.along.count, plan->parts, part));
+    while (cuatom_cpu_next(&block)) {
+        survey.count += block.count;
+        survey.min = cuatom_cpu_challenge(survey.min, &block, cuatom_flip(CUATOM_MIN));
+        survey.max = cuatom_cpu_challenge(survey.max, &block, cuatom_flip(CUATOM_MAX));
+        if (cuatom_is_real(block.type))
+            survey.nans += count_nans(block.type, block.x, block.selected, block.span.length);
+    }
+    plan->survey[part] = survey;
+}
+
+static void survey_field(const cuatom_extrema_job *job) {
+    inspection plan;
+    plan.field = &job->field;
+    plan.parts = cuatom_cpu_threads(job->field.x.along.count);
+    cuatom_cpu_run(plan.parts, plan.parts, survey_part, &plan);
+
+    cuatom_survey whole = cuatom_empty_survey();
+    for (int part = 0; part < plan.parts; part++)
+        whole = cuatom_join_surveys(whole, plan.survey[part], cuatom_is_real(job->field.x.type));
+    whole.min = cuatom_cpu_locate(whole.min, &job->field, 0, cuatom_flip(CUATOM_MIN));
+    whole.max = cuatom_cpu_locate(whole.max, &job->field, 0, cuatom_flip(CUATOM_MAX));
+    cuatom_report_survey(job->record, &job->shape, whole);
+}
+
+cuatom_status cuatom_cpu_extrema(cuatom_workspace *workspace, const cuatom_extrema_job *jobs,
+                                 int count) {
+    (void)workspace;
+    for (int field = 0; field < count; field++)
+        survey_field(&jobs[field]);
+    return CUATOM_SUCCESS;
+}

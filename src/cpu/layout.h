@@ -1,0 +1,45 @@
+/* Presents any operand as dense blocks that fit in the first-level cache. */
+#ifndef CUATOM_CPU_LAYOUT_H
+#define CUATOM_CPU_LAYOUT_H
+
+#include "job.h"
+
+enum { CUATOM_CPU_BLOCK = 1024 };
+
+/* Room for a block of any type. */
+typedef union cuatom_cpu_buffer {
+    _Alignas(64) double f64[CUATOM_CPU_BLOCK];
+    float f32[CUATOM_CPU_BLOCK];
+    int32_t i32[CUATOM_CPU_BLOCK];
+    int64_t i64[CUATOM_CPU_BLOCK];
+    int8_t i8[CUATOM_CPU_BLOCK];
+} cuatom_cpu_buffer;
+
+/* From 1 to CUATOM_CPU_BLOCK neighbouring elements of a line. */
+typedef struct cuatom_cpu_span {
+    int64_t line, first;
+    int length;
+} cuatom_cpu_span;
+
+/* The span from `first` towards `end`. It stops with a long row, which then needs no copy. */
+cuatom_cpu_span cuatom_cpu_span_at(const cuatom_operand *operand, int64_t line, int64_t first,
+                                   int64_t end);
+
+/* The span's own address if it is dense, else `buffer`. */
+void *cuatom_cpu_place(const cuatom_operand *operand, cuatom_cpu_span span,
+                       cuatom_cpu_buffer *buffer);
+
+/* The span's elements: where they lie, or gathered in `buffer`. */
+const void *cuatom_cpu_fetch(const cuatom_operand *operand, cuatom_cpu_span span,
+                             cuatom_cpu_buffer *buffer);
+
+/* Stores dense elements in the span, unless they are there already. */
+void cuatom_cpu_put(const cuatom_operand *operand, cuatom_cpu_span span, const void *elements);
+
+/* True when it is faster to take a step on many lines at a time than to follow each line. */
+bool cuatom_cpu_should_sweep(const cuatom_operand *operand);
+
+/* Exchanges `along` and `across`, so that a span crosses the lines. */
+void cuatom_cpu_transpose(cuatom_operand *operand);
+
+#endif

@@ -1,0 +1,22 @@
+/* The entries of cuatom_cpu_backend that have files of their own. */
+#ifndef CUATOM_CPU_OPERATIONS_H
+#define CUATOM_CPU_OPERATIONS_H
+
+#include "backend.h"
+
+cuatom_status cuatom_cpu_reduce(cuatom_workspace *workspace, const cuatom_reduce_job *job);
+cuatom_status cuatom_cpu_extrema(cuatom_workspace *workspace, const cuatom_extrema_job *jobs,
+                                 int count);
+cuatom_status cuatom_cpu_histogram(cuatom_workspace *workspace, const cuatom_histogram_job *job);
+cuatom_status cuatom_cpu_scan(cuatom_workspace *workspace, const cuatom_scan_job *job);
+cuatom_status cuatom_cpu_scatter(cuatom_workspace *workspace, const cuatom_scatter_job *job);
+cuatom_status cuatom_cpu_pack(cuatom_workspace *workspace, const cuatom_pack_job *job);
+cuatom_status cuatom_cpu_group(cuatom_workspace *workspace, const cuatom_group_job *job);
+
+static inline void cuatom_cpu_raise(cuatom_workspace *workspace, cuatom_fault_kind kind,
+                                    int64_t detail) {
+    workspace->faults[kind].detail = detail;
+    workspace->faults[kind].raised = 1;
+}
+
+#endif

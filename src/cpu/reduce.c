@@ -1,0 +1,221 @@
+/* Minima, maxima and sums of lines. Where the lines are too few to keep many threads
+ * busy they are cut into pieces, by their shape alone: the order of a sum's additions
+ * does not depend on the number of threads. */
+#include "cpu/best.h"
+#include "cpu/operations.h"
+#include "cpu/terms.h"
+
+enum { ENOUGH_TASKS = 128, PIECE_ELEMENTS = 1 << 16, SUM_LANES = 32 };
+
+/* A sum, or a candidate with its key as the term. */
+typedef struct partial {
+    cuatom_number term;
+    int64_t index;
+} partial;
+
+typedef struct reduction {
+    const cuatom_field *field; /* transposed for a sweep */
+    const cuatom_report *report;
+    cuatom_cpu_fold fold;
+    bool sweep;
+    int64_t lines, length;
+    int64_t groups, pieces; /* a task is one piece of each line in a group */
+    partial *partials;      /* [pieces][lines], or NULL when lines are whole */
+} reduction;
+
+static cuatom_candidate candidate_of(partial part) {
+    return (cuatom_candidate){part.term.integer, part.index};
+}
+
+static partial partial_of(cuatom_candidate best) {
+    return (partial){{.integer = best.key}, best.index};
+}
+
+static partial join(const reduction *plan, partial a, partial b) {
+    if (plan->fold != CUATOM_CPU_LOWEST_KEY)
+        return (partial){cuatom_cpu_combine(plan->fold, a.term, b.term), CUATOM_NOWHERE};
+    return partial_of(
+        cuatom_better(candidate_of(a), candidate_of(b), cuatom_is_real(plan->field->x.type)));
+}
+
+#define LOWER_ATOMICALLY(suffix, T, TYPE)                                                          \
+    if (type == (TYPE)) {                                                                          \
+        T stored;                                                                                  \
+        T offered;                                                                                 \
+        cuatom_store_number(&offered, type, 0, cuatom_key_number(key, type, flip, false));         \
+        __atomic_load((T *)target, &stored, __ATOMIC_RELAXED);                                     \
+        while (key < cuatom_key_##suffix(stored, flip) &&                                          \
+               !__atomic_compare_exchange((T *)target, &stored, &offered, true, __ATOMIC_RELAXED,  \
+                                          __ATOMIC_RELAXED)) {                                     \
+        }                                                                                          \
+    }
+
+static void fold_atomically(void *target, int type, int64_t key, int flip) {
+    CUATOM_TYPES(LOWER_ATOMICALLY)
+}
+
+static void report_line(const reduction *plan, int64_t line, partial whole) {
+    const cuatom_report *report = plan->report;
+    const int flip = cuatom_flip(report->op);
+    if (report->op == CUATOM_SUM)
+        cuatom_store_number(report->value, report->value_type, line, whole.term);
+    else if (report->atomic)
+        fold_atomically(report->value, plan->field->x.type, whole.term.integer, flip);
+    else if (report->index && !plan->sweep)
+        cuatom_report_candidate(report, line,
+                                cuatom_cpu_locate(candidate_of(whole), plan->field, line, flip));
+    else
+        cuatom_report_candidate(report, line, candidate_of(whole));
+}
+
+static void deliver(const reduction *plan, int64_t line, int64_t piece, partial part) {
+    if (plan->partials)
+        plan->partials[piece * plan->lines + line] = part;
+    else
+        report_line(plan, line, part);
+}
+
+/* The lanes fix the order of the additions, whatever the width of the CPU's vectors. */
+CUATOM_CPU_SIMD double sum_reals(const double *x, int length) {
+    double sum = 0;
+    int i = 0;
+    if (length >= SUM_LANES) {
+        double lane[SUM_LANES] = {0};
+        for (; i + SUM_LANES <= length; i += SUM_LANES)
+            for (int l = 0; l < SUM_LANES; l++)
+                lane[l] += x[i + l];
+        for (int l = 0; l < SUM_LANES / 4; l++)
+            sum += (lane[l] + lane[l + SUM_LANES / 4]) +
+                   (lane[l + SUM_LANES / 2] + lane[l + 3 * SUM_LANES / 4]);
+    }
+    for (; i < length; i++)
+        sum += x[i];
+    return sum;
+}
+
+CUATOM_CPU_SIMD int64_t sum_integers(const int64_t *x, int length) {
+    uint64_t sum = 0;
+    for (int i = 0; i < length; i++)
+        sum += (uint64_t)x[i];
+    return (int64_t)sum;
+}
+
+static partial follow_line(const reduction *plan, int64_t line, cuatom_cpu_range range) {
+    const int op = plan->report->op;
+    partial part = {cuatom_cpu_identity(plan->fold), CUATOM_NOWHERE};
+    cuatom_cpu_block block;
+    cuatom_cpu_buffer buffer;
+    for (cuatom_cpu_open(&block, plan->field, line, range); cuatom_cpu_next(&block);) {
+        if (op != CUATOM_SUM) {
+            part = partial_of(cuatom_cpu_challenge(candidate_of(part), &block, cuatom_flip(op)));
+        } else if (block.count > 0) {
+            const void *terms = cuatom_cpu_terms(&block, op, &buffer);
+            cuatom_number sum;
+            if (plan->fold == CUATOM_CPU_ADD_REALS)
+                sum.real = sum_reals(terms, block.span.length);
+            else
+                sum.integer = sum_integers(terms, block.span.length);
+            part.term = cuatom_cpu_combine(plan->fold, part.term, sum);
+        }
+    }
+    return part;
+}
+
+/* cuatom_better for each line, given that `place` is later than every index so far. */
+CUATOM_CPU_TEMPLATE void note_places_of(const uint8_t *restrict selected, int64_t *restrict index,
+                                        const int64_t *restrict best, const int64_t *restrict key,
+                                        int lines, int64_t place, bool real) {
+    const int64_t lower_zero = real ? -1 : 0;
+    for (int j = 0; j < lines; j++) {
+        const bool tied = (key[j] == lower_zero) & (best[j] == 0);
+        const bool wins = ((key[j] < best[j]) & !tied) | (index[j] == CUATOM_NOWHERE);
+        index[j] = wins & (!selected || selected[j]) ? place : index[j];
+    }
+}
+
+CUATOM_CPU_SIMD void note_places(const uint8_t *restrict selected, int64_t *restrict index,
+                                 const int64_t *restrict best, const int64_t *restrict key,
+                                 int lines, int64_t place, bool real) {
+    if (selected)
+        note_places_of(selected, index, best, key, lines, place, real);
+    else
+        note_places_of(NULL, index, best, key, lines, place, real);
+}
+
+static void sweep_lines(const reduction *plan, cuatom_cpu_range lines, int64_t piece,
+                        cuatom_cpu_range range) {
+    const int width = (int)(lines.end - lines.first);
+    cuatom_cpu_block block;
+    cuatom_cpu_buffer running, index, buffer;
+    cuatom_cpu_fill(&running, width, cuatom_cpu_identity(plan->fold));
+    cuatom_cpu_fill(&index, width, (cuatom_number){.integer = CUATOM_NOWHERE});
+    for (int64_t place = range.first; place < range.end; place++) {
+        cuatom_cpu_read(&block, plan->field, (cuatom_cpu_span){place, lines.first, width});
+        if (block.count == 0)
+            continue;
+        const void *terms = cuatom_cpu_terms(&block, plan->report->op, &buffer);
+        if (plan->report->index)
+            note_places(block.selected, index.i64, running.i64, terms, width, place,
+                        cuatom_is_real(block.type));
+        cuatom_cpu_combine_each(plan->fold, &running, terms, width);
+    }
+    for (int j = 0; j < width; j++)
+        deliver(plan, lines.first + j, piece, (partial){{.integer = running.i64[j]}, index.i64[j]});
+}
+
+static void reduce_task(void *argument, int64_t task) {
+    const reduction *plan = argument;
+    const int64_t piece = task % plan->pieces;
+    const cuatom_cpu_range range = cuatom_cpu_share(plan->length, plan->pieces, piece);
+    const cuatom_cpu_range lines = cuatom_cpu_share(plan->lines, plan->groups, task / plan->pieces);
+    if (plan->sweep)
+        sweep_lines(plan, lines, piece, range);
+    else
+        for (int64_t line = lines.first; line < lines.end; line++)
+            deliver(plan, line, piece, follow_line(plan, line, range));
+}
+
+static void join_pieces(const reduction *plan) {
+    for (int64_t line = 0; line < plan->lines; line++) {
+        partial whole = plan->partials[line];
+        for (int64_t piece = 1; piece < plan->pieces; piece++)
+            whole = join(plan, whole, plan->partials[piece * plan->lines + line]);
+        report_line(plan, line, whole);
+    }
+}
+
+cuatom_status cuatom_cpu_reduce(cuatom_workspace *workspace, const cuatom_reduce_job *job) {
+    const cuatom_operand *x = &job->field.x;
+    reduction plan = {.field = &job->field,
+                      .report = &job->report,
+                      .fold = cuatom_cpu_fold_of(job->report.op, x->type),
+                      .sweep = cuatom_cpu_should_sweep(x),
+                      .lines = x->across.count,
+                      .length = x->along.count};
+    if (plan.lines == 0)
+        return CUATOM_SUCCESS;
+
+    cuatom_field transposed;
+    if (plan.sweep) {
+        transposed = job->field;
+        cuatom_cpu_transpose(&transposed.x);
+        cuatom_cpu_transpose(&transposed.mask);
+        plan.field = &transposed;
+    }
+    const int64_t elements = plan.lines * plan.length;
+    plan.groups = plan.sweep ? cuatom_cpu_cover(plan.lines, CUATOM_CPU_BLOCK)
+                             : cuatom_cpu_least(plan.lines, CUATOM_CPU_MAX_THREADS);
+    plan.pieces = cuatom_cpu_least(elements / PIECE_ELEMENTS, ENOUGH_TASKS) / plan.groups;
+    if (plan.pieces > 1) {
+        plan.partials =
+            cuatom_scratch(workspace, plan.pieces * plan.lines * (int64_t)sizeof(partial));
+        if (!plan.partials)
+            return CUATOM_ERROR_MEMORY;
+    } else {
+        plan.pieces = 1;
+    }
+    cuatom_cpu_run(cuatom_cpu_threads(elements), plan.groups * plan.pieces, reduce_task, &plan);
+    if (plan.partials)
+        join_pieces(&plan);
+    return CUATOM_SUCCESS;
+}

@@ -1,0 +1,276 @@
+/* Prefix scans. A line is cut into pieces of a fixed length, and a prefix is the carry
+ * into its piece combined with the terms since then. One thread gets each carry as it
+ * goes and several get them from a first pass, with the same bits either way. */
+#include "cpu/operations.h"
+#include "cpu/terms.h"
+
+enum { PIECE = 1 << 15, LINES_PER_THREAD = 2, NARROWEST_SWEEP = 64 };
+
+typedef struct prefix {
+    cuatom_number carry, since;
+    bool restarted; /* a segment began, so the carry is the scan's start */
+} prefix;
+
+typedef struct scanning {
+    const cuatom_scan_job *job; /* transposed for a sweep */
+    cuatom_cpu_fold fold;
+    cuatom_number start; /* as a term */
+    int64_t lines, length, pieces, groups;
+    prefix *prefixes; /* [lines][pieces], for two passes */
+} scanning;
+
+static cuatom_number first_term(const cuatom_scan_job *job, cuatom_cpu_fold fold) {
+    const cuatom_number identity = cuatom_cpu_identity(fold);
+    if (!job->has_start && !job->start_at)
+        return identity;
+    cuatom_number start =
+        job->start_at ? cuatom_load_number(job->start_at, job->start_type, 0) : job->start;
+    if (fold == CUATOM_CPU_LOWEST_KEY)
+        start.integer = cuatom_number_key(start, job->out.type, cuatom_flip(job->op));
+    return cuatom_cpu_combine(fold, identity, start);
+}
+
+static void store_totals(const cuatom_scan_job *job, int64_t line, const void *terms, int lines) {
+    if (job->total)
+        cuatom_cpu_values((char *)job->total + line * cuatom_type_size(job->total_type),
+                          job->total_type, terms, lines, job->op, job->fortran);
+}
+
+static void store_total(const scanning *plan, int64_t line, cuatom_number term) {
+    store_totals(plan->job, line, &term, 1);
+}
+
+static bool terms_are_values(const cuatom_scan_job *job) {
+    return job->op == CUATOM_SUM && job->out.type == (int)cuatom_wide_type(job->out.type);
+}
+
+static void store_prefixes(const cuatom_scan_job *job, cuatom_cpu_span span, const void *terms) {
+    if (terms_are_values(job)) {
+        cuatom_cpu_put(&job->out, span, terms);
+        return;
+    }
+    cuatom_cpu_buffer buffer;
+    void *values = cuatom_cpu_place(&job->out, span, &buffer);
+    cuatom_cpu_values(values, job->out.type, terms, span.length, job->op, job->fortran);
+    cuatom_cpu_put(&job->out, span, values);
+}
+
+CUATOM_CPU_SIMD void compare_labels(int type, uint8_t *restrict differs, const void *a,
+                                    const void *b, int length) {
+    if (type == CUATOM_I8) {
+        for (int i = 0; i < length; i++)
+            differs[i] = ((const int8_t *)a)[i] != ((const int8_t *)b)[i];
+    } else {
+        for (int i = 0; i < length; i++)
+            differs[i] = ((const int32_t *)a)[i] != ((const int32_t *)b)[i];
+    }
+}
+
+/* Flags the elements of `span` whose segment is not that of their partners in `before`. */
+static void find_heads(uint8_t *heads, const cuatom_operand *segments, cuatom_cpu_span span,
+                       cuatom_cpu_span before) {
+    cuatom_cpu_buffer own, earlier;
+    compare_labels(segments->type, heads, cuatom_cpu_fetch(segments, span, &own),
+                   cuatom_cpu_fetch(segments, before, &earlier), span.length);
+}
+
+/* ---- Along one line ---- */
+
+/* NULL when no segment begins in the span, apart from the line's first. */
+static const uint8_t *heads_on_line(uint8_t *heads, const cuatom_operand *segments,
+                                    cuatom_cpu_span span) {
+    if (!segments->type)
+        return NULL;
+    const int skipped = span.first == 0 ? 1 : 0;
+    const cuatom_cpu_span rest = {span.line, span.first + skipped, span.length - skipped};
+    heads[0] = 0;
+    if (rest.length > 0)
+        find_heads(heads + skipped, segments, rest,
+                   (cuatom_cpu_span){rest.line, rest.first - 1, rest.length});
+    return memchr(heads, 1, (size_t)span.length) ? heads : NULL;
+}
+
+/* Combining a run of terms first leaves one step of each run waiting for the run before. */
+CUATOM_CPU_TEMPLATE void scan_run(cuatom_cpu_fold fold, bool exclusive, prefix *state, void *out,
+                                  const void *terms, int first, int length) {
+    const int type = cuatom_cpu_term_type(fold);
+    const cuatom_number before = state->since;
+    cuatom_number run = cuatom_cpu_identity(fold);
+#pragma GCC unroll 4
+    for (int k = 0; k < length; k++) {
+        const cuatom_number term = cuatom_load_number(terms, type, first + k), last = state->since;
+        run = k == 0 ? term : cuatom_cpu_combine(fold, run, term);
+        state->since = cuatom_cpu_combine(fold, before, run);
+        if (out)
+            cuatom_store_number(
+                out, type, first + k,
+                cuatom_cpu_combine(fold, state->carry, exclusive ? last : state->since));
+    }
+}
+
+CUATOM_CPU_TEMPLATE prefix scan_plain(cuatom_cpu_fold fold, bool exclusive, prefix state, void *out,
+                                      const void *terms, int length) {
+    enum { RUN = 4 };
+    int i = 0;
+    for (; i + RUN <= length; i += RUN)
+        scan_run(fold, exclusive, &state, out, terms, i, RUN);
+    for (; i < length; i++)
+        scan_run(fold, exclusive, &state, out, terms, i, 1);
+    return state;
+}
+
+/* `out` may be `terms`, or NULL when only the final state is wanted. */
+CUATOM_CPU_TEMPLATE prefix scan_block(cuatom_cpu_fold fold, const scanning *plan, prefix state,
+                                      void *out, const void *terms, const uint8_t *heads,
+                                      int length) {
+    const bool exclusive = plan->job->exclusive;
+    if (!heads && !out)
+        return scan_plain(fold, false, state, NULL, terms, length);
+    if (!heads)
+        return exclusive ? scan_plain(fold, true, state, out, terms, length)
+                         : scan_plain(fold, false, state, out, terms, length);
+    for (int i = 0; i < length; i++) {
+        if (heads[i])
+            state = (prefix){plan->start, cuatom_cpu_identity(fold), true};
+        scan_run(fold, exclusive, &state, out, terms, i, 1);
+    }
+    return state;
+}
+
+static prefix scan_piece(const scanning *plan, int64_t line, int64_t piece, cuatom_number carry,
+                         bool write) {
+    const cuatom_scan_job *job = plan->job;
+    const cuatom_cpu_range range = {piece * PIECE,
+                                    cuatom_cpu_least((piece + 1) * PIECE, plan->length)};
+    prefix state = {carry, cuatom_cpu_identity(plan->fold), false};
+    uint8_t flags[CUATOM_CPU_BLOCK];
+    cuatom_cpu_block block;
+    cuatom_cpu_buffer buffer;
+    for (cuatom_cpu_open(&block, &job->field, line, range); cuatom_cpu_next(&block);) {
+        const void *terms = cuatom_cpu_terms(&block, job->op, &buffer);
+        const uint8_t *heads = heads_on_line(flags, &job->segments, block.span);
+        void *out = NULL;
+        if (write)
+            out =
+                terms_are_values(job) ? cuatom_cpu_place(&job->out, block.span, &buffer) : &buffer;
+        state = CUATOM_CPU_FOR_FOLD(scan_block, plan->fold, plan, state, out, terms, heads,
+                                    block.span.length);
+        if (write)
+            store_prefixes(job, block.span, out);
+    }
+    return state;
+}
+
+static void scan_lines(void *argument, int64_t group) {
+    const scanning *plan = argument;
+    const cuatom_cpu_range lines = cuatom_cpu_share(plan->lines, plan->groups, group);
+    for (int64_t line = lines.first; line < lines.end; line++) {
+        cuatom_number carry = plan->start;
+        for (int64_t piece = 0; piece < plan->pieces; piece++) {
+            const prefix last = scan_piece(plan, line, piece, carry, true);
+            carry = cuatom_cpu_combine(plan->fold, last.carry, last.since);
+        }
+        store_total(plan, line, carry);
+    }
+}
+
+/* ---- Few long lines, in two passes ---- */
+
+static void summarise_piece(void *argument, int64_t task) {
+    const scanning *plan = argument;
+    plan->prefixes[task] =
+        scan_piece(plan, task / plan->pieces, task % plan->pieces, plan->start, false);
+}
+
+static void finish_piece(void *argument, int64_t task) {
+    const scanning *plan = argument;
+    scan_piece(plan, task / plan->pieces, task % plan->pieces, plan->prefixes[task].carry, true);
+}
+
+static cuatom_status scan_in_two_passes(cuatom_workspace *workspace, scanning *plan, int threads) {
+    const int64_t tasks = plan->lines * plan->pieces;
+    plan->prefixes = cuatom_scratch(workspace, tasks * (int64_t)sizeof(prefix));
+    if (!plan->prefixes)
+        return CUATOM_ERROR_MEMORY;
+    cuatom_cpu_run(threads, tasks, summarise_piece, plan);
+    for (int64_t line = 0; line < plan->lines; line++) {
+        cuatom_number carry = plan->start;
+        for (int64_t piece = 0; piece < plan->pieces; piece++) {
+            prefix *summary = &plan->prefixes[line * plan->pieces + piece];
+            summary->carry = carry;
+            carry = cuatom_cpu_combine(plan->fold, summary->restarted ? plan->start : carry,
+                                       summary->since);
+        }
+        store_total(plan, line, carry);
+    }
+    cuatom_cpu_run(threads, tasks, finish_piece, plan);
+    return CUATOM_SUCCESS;
+}
+
+/* ---- Across many lines ---- */
+
+static void restart_segments(const scanning *plan, cuatom_cpu_buffer *running,
+                             cuatom_cpu_span span) {
+    uint8_t heads[CUATOM_CPU_BLOCK];
+    find_heads(heads, &plan->job->segments, span,
+               (cuatom_cpu_span){span.line - 1, span.first, span.length});
+    for (int j = 0; j < span.length; j++)
+        running->i64[j] = heads[j] ? plan->start.integer : running->i64[j];
+}
+
+static void sweep_lines(void *argument, int64_t group) {
+    const scanning *plan = argument;
+    const cuatom_scan_job *job = plan->job;
+    const cuatom_cpu_range lines = cuatom_cpu_share(plan->lines, plan->groups, group);
+    const int width = (int)(lines.end - lines.first);
+    cuatom_cpu_block block;
+    cuatom_cpu_buffer running, before, buffer;
+    cuatom_cpu_fill(&running, width, plan->start);
+    for (int64_t place = 0; place < plan->length; place++) {
+        const cuatom_cpu_span span = {place, lines.first, width};
+        cuatom_cpu_read(&block, &job->field, span);
+        if (job->segments.type && place > 0)
+            restart_segments(plan, &running, span);
+        if (job->exclusive)
+            memcpy(&before, &running, (size_t)width * sizeof(cuatom_number));
+        cuatom_cpu_combine_each(plan->fold, &running, cuatom_cpu_terms(&block, job->op, &buffer),
+                                width);
+        store_prefixes(job, span, job->exclusive ? &before : &running);
+    }
+    store_totals(job, lines.first, &running, width);
+}
+
+static void sweep(scanning plan, int threads) {
+    cuatom_scan_job transposed = *plan.job;
+    cuatom_cpu_transpose(&transposed.field.x);
+    cuatom_cpu_transpose(&transposed.field.mask);
+    cuatom_cpu_transpose(&transposed.segments);
+    cuatom_cpu_transpose(&transposed.out);
+    plan.job = &transposed;
+    const int64_t width =
+        cuatom_cpu_clamp(cuatom_cpu_cover(plan.lines, threads), NARROWEST_SWEEP, CUATOM_CPU_BLOCK);
+    plan.groups = cuatom_cpu_cover(plan.lines, width);
+    cuatom_cpu_run(threads, plan.groups, sweep_lines, &plan);
+}
+
+cuatom_status cuatom_cpu_scan(cuatom_workspace *workspace, const cuatom_scan_job *job) {
+    const cuatom_operand *x = &job->field.x;
+    scanning plan = {.job = job,
+                     .fold = cuatom_cpu_fold_of(job->op, x->type),
+                     .lines = x->across.count,
+                     .length = x->along.count,
+                     .pieces = cuatom_cpu_cover(x->along.count, PIECE)};
+    if (plan.lines == 0)
+        return CUATOM_SUCCESS;
+    plan.start = first_term(job, plan.fold);
+    const int threads = cuatom_cpu_threads(plan.lines * plan.length);
+    if (cuatom_cpu_should_sweep(x)) {
+        sweep(plan, threads);
+        return CUATOM_SUCCESS;
+    }
+    if (threads > 1 && plan.lines < (int64_t)threads * LINES_PER_THREAD)
+        return scan_in_two_passes(workspace, &plan, threads);
+    plan.groups = threads;
+    cuatom_cpu_run(threads, plan.groups, scan_lines, &plan);
+    return CUATOM_SUCCESS;
+}

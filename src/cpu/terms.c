@@ -1,0 +1,124 @@
+#include "cpu/terms.h"
+
+CUATOM_CPU_TEMPLATE void addends_typed(int type, void *restrict terms, const void *restrict x,
+                                       const uint8_t *restrict selected, int length) {
+    for (int i = 0; i < length; i++) {
+        const cuatom_number number = cuatom_load_number(x, type, i);
+        const bool taken = !selected || selected[i];
+        if (cuatom_is_real(type))
+            ((double *)terms)[i] = taken ? number.real : 0;
+        else
+            ((int64_t *)terms)[i] = taken ? number.integer : 0;
+    }
+}
+
+CUATOM_CPU_SIMD void make_addends(int type, void *restrict terms, const void *restrict x,
+                                  const uint8_t *restrict selected, int length) {
+    if (selected)
+        CUATOM_CPU_FOR_TYPE(addends_typed, type, terms, x, selected, length);
+    else
+        CUATOM_CPU_FOR_TYPE(addends_typed, type, terms, x, NULL, length);
+}
+
+CUATOM_CPU_TEMPLATE void keys_typed(int type, int64_t *restrict keys, const void *restrict x,
+                                    const uint8_t *restrict selected, int length, int flip) {
+    for (int i = 0; i < length; i++) {
+        const int64_t key = cuatom_cpu_key_at(x, type, i, flip);
+        keys[i] = !selected || selected[i] ? key : INT64_MAX;
+    }
+}
+
+CUATOM_CPU_SIMD void make_keys(int type, int64_t *restrict keys, const void *restrict x,
+                               const uint8_t *restrict selected, int length, int flip) {
+    if (selected)
+        CUATOM_CPU_FOR_TYPE(keys_typed, type, keys, x, selected, length, flip);
+    else
+        CUATOM_CPU_FOR_TYPE(keys_typed, type, keys, x, NULL, length, flip);
+}
+
+const void *cuatom_cpu_terms(const cuatom_cpu_block *block, int op, cuatom_cpu_buffer *buffer) {
+    const int type = block->type, length = block->span.length;
+    if (op != CUATOM_SUM)
+        make_keys(type, buffer->i64, block->x, block->selected, length, cuatom_flip(op));
+    else if (block->selected || type != (int)cuatom_wide_type(type))
+        make_addends(type, buffer, block->x, block->selected, length);
+    else
+        return block->x;
+    return buffer;
+}
+
+CUATOM_CPU_TEMPLATE void reals_typed(int type, double *restrict reals, const void *restrict x,
+                                     int length) {
+    for (int i = 0; i < length; i++) {
+        const cuatom_number number = cuatom_load_number(x, type, i);
+        reals[i] = cuatom_is_real(type) ? number.real : (double)number.integer;
+    }
+}
+
+CUATOM_CPU_SIMD void make_reals(int type, double *restrict reals, const void *restrict x,
+                                int length) {
+    CUATOM_CPU_FOR_TYPE(reals_typed, type, reals, x, length);
+}
+
+const double *cuatom_cpu_as_reals(const void *x, int type, int length, cuatom_cpu_buffer *buffer) {
+    if (type == CUATOM_F64)
+        return x;
+    make_reals(type, buffer->f64, x, length);
+    return buffer->f64;
+}
+
+const int64_t *cuatom_cpu_as_integers(const void *x, int type, int length,
+                                      cuatom_cpu_buffer *buffer) {
+    if (type == CUATOM_I64)
+        return x;
+    make_addends(type, buffer, x, NULL, length);
+    return buffer->i64;
+}
+
+CUATOM_CPU_TEMPLATE void values_typed(int type, void *restrict values, const void *restrict terms,
+                                      int length, int op, bool fortran) {
+    if (op == CUATOM_SUM) {
+        for (int i = 0; i < length; i++)
+            cuatom_store_number(values, type, i,
+                                cuatom_load_number(terms, cuatom_wide_type(type), i));
+        return;
+    }
+    const int flip = cuatom_flip(op);
+    for (int i = 0; i < length; i++)
+        cuatom_store_number(values, type, i,
+                            cuatom_key_number(((const int64_t *)terms)[i], type, flip, fortran));
+}
+
+CUATOM_CPU_SIMD void make_values(int type, void *restrict values, const void *restrict terms,
+                                 int length, int op, bool fortran) {
+    CUATOM_CPU_FOR_TYPE(values_typed, type, values, terms, length, op, fortran);
+}
+
+void cuatom_cpu_values(void *values, int type, const void *terms, int length, int op,
+                       bool fortran) {
+    make_values(type, values, terms, length, op, fortran);
+}
+
+void cuatom_cpu_fill(cuatom_cpu_buffer *terms, int length, cuatom_number term) {
+    for (int i = 0; i < length; i++)
+        terms->i64[i] = term.integer;
+}
+
+CUATOM_CPU_TEMPLATE void combine_by(cuatom_cpu_fold fold, void *restrict running,
+                                    const void *restrict terms, int length) {
+    const int type = cuatom_cpu_term_type(fold);
+    for (int i = 0; i < length; i++)
+        cuatom_store_number(running, type, i,
+                            cuatom_cpu_combine(fold, cuatom_load_number(running, type, i),
+                                               cuatom_load_number(terms, type, i)));
+}
+
+CUATOM_CPU_SIMD void combine_each(cuatom_cpu_fold fold, void *restrict running,
+                                  const void *restrict terms, int length) {
+    CUATOM_CPU_FOR_FOLD(combine_by, fold, running, terms, length);
+}
+
+void cuatom_cpu_combine_each(cuatom_cpu_fold fold, cuatom_cpu_buffer *running, const void *terms,
+                             int length) {
+    combine_each(fold, running, terms, length);
+}

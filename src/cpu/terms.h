@@ -1,0 +1,71 @@
+/* Terms are what reductions and scans combine: 64-bit addends for a sum, and keys
+ * for a minimum or maximum. Four types and three operators thus make three folds. */
+#ifndef CUATOM_CPU_TERMS_H
+#define CUATOM_CPU_TERMS_H
+
+#include "cpu/block.h"
+#include "cpu/simd.h"
+
+typedef enum cuatom_cpu_fold {
+    CUATOM_CPU_ADD_REALS,
+    CUATOM_CPU_ADD_INTEGERS,
+    CUATOM_CPU_LOWEST_KEY
+} cuatom_cpu_fold;
+
+/* Calls function(fold, ...) with the fold as a constant. */
+#define CUATOM_CPU_FOR_FOLD(function, fold, ...)                                                   \
+    ((fold) == CUATOM_CPU_ADD_REALS      ? function(CUATOM_CPU_ADD_REALS, __VA_ARGS__)             \
+     : (fold) == CUATOM_CPU_ADD_INTEGERS ? function(CUATOM_CPU_ADD_INTEGERS, __VA_ARGS__)          \
+                                         : function(CUATOM_CPU_LOWEST_KEY, __VA_ARGS__))
+
+static inline cuatom_cpu_fold cuatom_cpu_fold_of(int op, int type) {
+    if (op != CUATOM_SUM)
+        return CUATOM_CPU_LOWEST_KEY;
+    return cuatom_is_real(type) ? CUATOM_CPU_ADD_REALS : CUATOM_CPU_ADD_INTEGERS;
+}
+
+CUATOM_CPU_TEMPLATE int cuatom_cpu_term_type(cuatom_cpu_fold fold) {
+    return fold == CUATOM_CPU_ADD_REALS ? CUATOM_F64 : CUATOM_I64;
+}
+
+CUATOM_CPU_TEMPLATE cuatom_number cuatom_cpu_identity(cuatom_cpu_fold fold) {
+    if (fold == CUATOM_CPU_ADD_REALS)
+        return (cuatom_number){.real = 0};
+    return (cuatom_number){.integer = fold == CUATOM_CPU_LOWEST_KEY ? INT64_MAX : 0};
+}
+
+CUATOM_CPU_TEMPLATE cuatom_number cuatom_cpu_combine(cuatom_cpu_fold fold, cuatom_number a,
+                                                     cuatom_number b) {
+    if (fold == CUATOM_CPU_ADD_REALS)
+        return (cuatom_number){.real = a.real + b.real};
+    if (fold == CUATOM_CPU_ADD_INTEGERS)
+        return (cuatom_number){.integer = (int64_t)((uint64_t)a.integer + (uint64_t)b.integer)};
+    return (cuatom_number){.integer = b.integer < a.integer ? b.integer : a.integer};
+}
+
+CUATOM_CPU_TEMPLATE int64_t cuatom_cpu_key_at(const void *x, int type, int64_t i, int flip) {
+    if (type == CUATOM_F32)
+        return cuatom_key_f32(((const float *)x)[i], flip);
+    if (type == CUATOM_I32)
+        return cuatom_key_i32(((const int32_t *)x)[i], flip);
+    return cuatom_number_key(cuatom_load_number(x, type, i), type, flip);
+}
+
+/* The block's terms, with the identity for each element that is not selected.
+ * Like the next two, this uses `buffer` only when the elements will not do as they are. */
+const void *cuatom_cpu_terms(const cuatom_cpu_block *block, int op, cuatom_cpu_buffer *buffer);
+
+const double *cuatom_cpu_as_reals(const void *x, int type, int length, cuatom_cpu_buffer *buffer);
+const int64_t *cuatom_cpu_as_integers(const void *x, int type, int length,
+                                      cuatom_cpu_buffer *buffer);
+
+/* Turns terms back into values of `type`. */
+void cuatom_cpu_values(void *values, int type, const void *terms, int length, int op, bool fortran);
+
+void cuatom_cpu_fill(cuatom_cpu_buffer *terms, int length, cuatom_number term);
+
+/* running[i] = combine(running[i], terms[i]) */
+void cuatom_cpu_combine_each(cuatom_cpu_fold fold, cuatom_cpu_buffer *running, const void *terms,
+                             int length);
+
+#endif
