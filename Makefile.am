@@ -107,7 +107,7 @@ AM_TESTS_ENVIRONMENT = export MPIRUN='$(MPIRUN)' PYTHON='$(PYTHON)' \
     CUATOM_LIBRARY='$(abs_builddir)/.libs/libcuatom.so';
 
 ## Automake's rule, with one plain line of totals at the end.
-check-TESTS: $(check_PROGRAMS)
+check-TESTS:
 	@rm -f $(TEST_SUITE_LOG) $(RECHECK_LOGS) $(RECHECK_LOGS:.log=.trs)
 	@$(MAKE) $(TEST_SUITE_LOG) TEST_LOGS='$(TEST_LOGS)'; status=$$?; \
 	test ! -f $(TEST_SUITE_LOG) || awk '/^# [A-Z]+: +[0-9]+$$/ && !($$2 in n) { n[$$2] = $$3 } \
@@ -115,10 +115,7 @@ check-TESTS: $(check_PROGRAMS)
 	        n["PASS:"], n["FAIL:"] + n["ERROR:"], n["SKIP:"] }' $(TEST_SUITE_LOG); \
 	exit $$status
 
-.PHONY: bench check-programs run
-bench: $(BENCHMARKS)
-check-programs: $(check_PROGRAMS)
-
+.PHONY: run
 MAIN_EXAMPLE = examples/mpi/taylor_green
 if WITH_MPI_FORTRAN
 run: $(MAIN_EXAMPLE)

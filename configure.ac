@@ -10,6 +10,8 @@ AM_SILENT_RULES([yes])
 AC_PROG_CC
 AC_PROG_FC([gfortran flang flang-new nvfortran ifx])
 LT_INIT([disable-static])
+AS_IF([test "$enable_shared" = no || test "$enable_static" = yes],
+  [AC_MSG_ERROR([libcuatom is built as shared libraries only, which keeps its CUDA runtime private])])
 PKG_PROG_PKG_CONFIG
 PKG_INSTALLDIR
 AC_ARG_VAR([PYTHON], [Python 3 with NumPy, for the tests that compare with it])

@@ -13,6 +13,11 @@ override FCFLAGS := $(call without_fast_math,$(FCFLAGS))
 override LDFLAGS := $(call without_fast_math,$(LDFLAGS))
 override NVCCFLAGS := $(filter-out --use_fast_math -use_fast_math,$(NVCCFLAGS)) --fmad=false
 
+# ---- OpenMP
+# libtool hands a bare -fopenmp on to whatever links the library, and flang has another runtime.
+
+$(lib_LTLIBRARIES): private AM_CFLAGS = -Wc,-pthread $(OPENMP_CFLAGS:%=-Wc,%)
+
 # ---- CUDA
 
 GENCODE = $(CUDA_GENCODE)
@@ -62,11 +67,19 @@ uninstall-fortran-modules:
 	rm -f $(FORTRAN_MODULES:%='$(DESTDIR)$(fmoddir)/%.mod') \
 	    $(patsubst %,'$(DESTDIR)$(fortransrcdir)/%',$(notdir $(FORTRAN_LIBRARY_SOURCES)))
 
+# ---- Part of the programs, as in: make check ONLY='tests/c/% tests/mpi/%'
+
+ONLY = %
+TESTS := $(filter $(ONLY),$(TESTS))
+check_PROGRAMS := $(filter $(ONLY),$(check_PROGRAMS))
+
+.PHONY: bench check-programs
+bench: $(filter $(ONLY),$(BENCHMARKS))
+check-programs: $(check_PROGRAMS)
+
 # ---- The pack for a GPU node
 
-# Patterns for what goes in, as in: make gpu-pack PACK='tests/c/% bench/gpu/%'
-PACK = %
-packed = $(filter-out tests/build/%,$(filter $(PACK),$1))
+packed = $(filter-out tests/build/%,$(filter $(ONLY),$1))
 PACKED_PROGRAMS = $(sort $(call packed,$(check_PROGRAMS) $(TESTS) $(EXAMPLES) $(BENCHMARKS)))
 
 .PHONY: gpu-pack
