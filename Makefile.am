@@ -25,7 +25,7 @@ CONFIGURE_DEPENDENCIES = $(srcdir)/include/cuatom.h
 AM_CPPFLAGS = -D_GNU_SOURCE -I$(srcdir)/include -I$(srcdir)/src -I$(srcdir)/tests \
     $(CUDA_CPPFLAGS) $(MPI_CPPFLAGS)
 AM_CFLAGS = -std=c11 -pthread $(OPENMP_CFLAGS) $(WARNING_CFLAGS) $(CHECK_CFLAGS)
-AM_FCFLAGS = $(FC_MODOUT)mod $(FC_MODINC)mod $(MPI_FCFLAGS) $(WARNING_FCFLAGS)
+AM_FCFLAGS = $(MODULE_OUTPUT) $(FC_MODINC)mod $(MPI_FCFLAGS) $(WARNING_FCFLAGS)
 AM_NVCCFLAGS = -std=c++17 --expt-relaxed-constexpr -Xfatbin=-compress-all $(WARNING_NVCCFLAGS)
 AM_LDFLAGS = -no-install
 
@@ -49,8 +49,6 @@ TESTS =
 TEST_FILES = scripts/start scripts/mpirun
 check_LTLIBRARIES =
 check_PROGRAMS =
-include_HEADERS = include/cuatom.h
-nobase_include_HEADERS =
 noinst_HEADERS =
 noinst_LTLIBRARIES =
 noinst_PROGRAMS = $(EXAMPLES)
@@ -60,6 +58,11 @@ EXTRA_PROGRAMS = $(BENCHMARKS)
 ## ---- Libraries
 
 LIBRARY_LINK_FLAGS = -version-info 0:0:0 -Wl,-z,defs
+
+include_HEADERS = include/cuatom.h include/cuatom_device.cuh
+deviceincludedir = $(includedir)/cuatom
+deviceinclude_HEADERS = include/cuatom/combine.cuh include/cuatom/located.cuh \
+    include/cuatom/operators.cuh include/cuatom/vectors.cuh
 
 lib_LTLIBRARIES = libcuatom.la
 pkgconfig_DATA = pkgconfig/cuatom.pc

@@ -34,6 +34,9 @@ CUDA_DEPENDENCY_FILES = $(wildcard $(addsuffix $(DEPDIR)/*.cu.d,$(sort $(dir $(S
 
 # ---- Fortran
 
+# Only when compiling: flang remarks on it in a link.
+%.o %.lo: MODULE_OUTPUT = $(FC_MODOUT)mod
+
 FYPP_OUTPUT = $(FYPP_TEMPLATES:.fypp=.f90)
 MAINTAINERCLEANFILES = $(FYPP_OUTPUT)
 

@@ -10,8 +10,6 @@ AC_DEFUN([CUATOM_WARNINGS], [
     WARNING_CFLAGS="$WARNING_CFLAGS -Werror"
     WARNING_FCFLAGS="${WARNING_FCFLAGS:+$WARNING_FCFLAGS -Werror}"
     WARNING_NVCCFLAGS="$WARNING_NVCCFLAGS,-Werror --Werror=all-warnings"])
-  dnl Automake repeats the module flags when it links, and flang remarks on them.
-  AS_IF([test "$fc_name" = flang], [WARNING_FCFLAGS=-Qunused-arguments])
   AC_SUBST([WARNING_CFLAGS])
   AC_SUBST([WARNING_FCFLAGS])
   AC_SUBST([WARNING_NVCCFLAGS])
