@@ -30,6 +30,7 @@ typedef struct cuatom_chunk cuatom_chunk;
 typedef struct cuatom_workspace {
     const cuatom_backend *backend;
     int device;
+    uint64_t identity;    /* the front end's key for this workspace */
     cuatom_fault *faults; /* CUATOM_FAULT_KINDS, which both sides can reach */
     char *mailbox;        /* CUATOM_MAILBOX_BYTES that both sides can reach, or NULL */
     int64_t fixed_bytes;  /* what the back end holds besides the chunks */
@@ -76,6 +77,24 @@ struct cuatom_backend {
 };
 
 extern const cuatom_backend cuatom_cpu_backend;
+
+/* What a GPU back end offers outside any workspace. */
+typedef struct cuatom_gpu_platform {
+    const cuatom_backend *backend;
+    int (*count)(const char **why_none);
+    cuatom_status (*select)(int device);
+    int (*current)(void);
+    /* CUATOM_CPU for a stream that is tied to no device. */
+    cuatom_status (*device_of_stream)(void *stream, int *device);
+    /* Differs between devices, and after a device is reset. Never 0. */
+    cuatom_status (*identify)(int device, uint64_t *identity);
+    cuatom_status (*allocate)(int device, cuatom_memory memory, size_t bytes, void **address);
+    cuatom_status (*release)(int device, cuatom_memory memory, void *address);
+    void (*begin_range)(const char *name);
+    void (*end_range)(void);
+} cuatom_gpu_platform;
+
+extern const cuatom_gpu_platform cuatom_cuda_platform;
 
 #ifdef __cplusplus
 }

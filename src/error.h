@@ -27,6 +27,9 @@ void cuatom_set_message(const char *format, ...) __attribute__((format(printf, 1
             return tried;                                                                          \
     } while (0)
 
+#define CUATOM_REQUIRE_POINTER(argument)                                                           \
+    CUATOM_TRY((argument) ? CUATOM_SUCCESS : cuatom_refuse(#argument " is a null pointer"))
+
 #ifdef __cplusplus
 }
 #endif

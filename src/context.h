@@ -1,0 +1,30 @@
+#ifndef CUATOM_CONTEXT_H
+#define CUATOM_CONTEXT_H
+
+#include "backend.h"
+#include "place.h"
+
+struct cuatom_context {
+    void *stream;
+    int stream_device; /* CUATOM_CPU when the stream is tied to no GPU */
+    int device;        /* CUATOM_CPU until one is chosen */
+    bool async;
+    cuatom_workspace *workspaces;
+};
+
+/* NULL in a build without a GPU back end. */
+extern const cuatom_gpu_platform *const cuatom_gpus;
+
+/* Starts a public function: names it for messages, and gives the context to use. */
+cuatom_context *cuatom_use(cuatom_context *ctx, const char *function);
+
+/* Fails with the reason unless that GPU is there. */
+cuatom_status cuatom_require_gpu(int device);
+
+/* The GPU for allocations and managed data, or CUATOM_CPU when there is none. */
+int cuatom_preferred_device(const cuatom_context *ctx);
+
+/* The side on which memory at `place` is worked on. */
+int cuatom_side_of(const cuatom_context *ctx, cuatom_place place);
+
+#endif

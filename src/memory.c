@@ -1,0 +1,65 @@
+/* Allocation and copies, for callers without a CUDA toolchain. */
+#include <inttypes.h>
+#include <stdlib.h>
+
+#include "workspace.h"
+
+cuatom_status cuatom_allocate(cuatom_context *ctx, cuatom_memory memory, int64_t bytes,
+                              void **address) {
+    enum { CACHE_LINE = 64 };
+    ctx = cuatom_use(ctx, __func__);
+    CUATOM_REQUIRE_POINTER(address);
+    if ((unsigned)memory > CUATOM_MEMORY_PINNED)
+        return cuatom_refuse("memory is %d, which is not a cuatom_memory", (int)memory);
+    if (bytes < 0)
+        return cuatom_refuse("bytes is negative: %" PRId64, bytes);
+    const size_t size = bytes > 0 ? (size_t)bytes : 1;
+    const int device = memory == CUATOM_MEMORY_HOST ? CUATOM_CPU : cuatom_preferred_device(ctx);
+    if (memory == CUATOM_MEMORY_AUTO)
+        memory = device == CUATOM_CPU ? CUATOM_MEMORY_HOST : CUATOM_MEMORY_DEVICE;
+    if (memory != CUATOM_MEMORY_HOST) {
+        CUATOM_TRY(cuatom_require_gpu(device));
+        return cuatom_gpus->allocate(device, memory, size, address);
+    }
+    if (posix_memalign(address, CACHE_LINE, size) != 0)
+        return cuatom_fail(CUATOM_ERROR_MEMORY, "out of host memory for %" PRId64 " bytes", bytes);
+    return CUATOM_SUCCESS;
+}
+
+cuatom_status cuatom_free(cuatom_context *ctx, void *address) {
+    cuatom_use(ctx, __func__);
+    const cuatom_place place = cuatom_locate(address);
+    if (place.memory == CUATOM_MEMORY_HOST) {
+        free(address);
+        return CUATOM_SUCCESS;
+    }
+    CUATOM_TRY(cuatom_require_gpu(place.device));
+    return cuatom_gpus->release(place.device, place.memory, address);
+}
+
+cuatom_status cuatom_copy(cuatom_context *ctx, void *to, const void *from, int64_t bytes) {
+    ctx = cuatom_use(ctx, __func__);
+    if (bytes < 0)
+        return cuatom_refuse("bytes is negative: %" PRId64, bytes);
+    if (bytes == 0)
+        return CUATOM_SUCCESS;
+    CUATOM_REQUIRE_POINTER(to);
+    CUATOM_REQUIRE_POINTER(from);
+    if (to == from)
+        return CUATOM_SUCCESS;
+    const uintptr_t target = (uintptr_t)to, source = (uintptr_t)from;
+    if ((target > source ? target - source : source - target) < (uint64_t)bytes)
+        return cuatom_refuse("to overlaps from");
+
+    /* Pinned memory may be waiting for an asynchronous result, so it goes by the stream too. */
+    const cuatom_place from_place = cuatom_locate(from), to_place = cuatom_locate(to);
+    int device = from_place.device != CUATOM_CPU ? from_place.device : to_place.device;
+    if (!cuatom_gpus && cuatom_on_host(from_place) && cuatom_on_host(to_place))
+        device = CUATOM_CPU;
+    if (device != CUATOM_CPU && ctx->stream_device != CUATOM_CPU)
+        device = ctx->stream_device;
+    cuatom_workspace *workspace = NULL;
+    CUATOM_TRY(cuatom_open(ctx, device, &workspace));
+    return cuatom_close(ctx, workspace,
+                        workspace->backend->transfer(workspace, to, from, (size_t)bytes));
+}

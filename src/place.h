@@ -1,0 +1,21 @@
+/* What kind of memory an address is in. */
+#ifndef CUATOM_PLACE_H
+#define CUATOM_PLACE_H
+
+#include <stdbool.h>
+
+#include "cuatom.h"
+
+typedef struct cuatom_place {
+    cuatom_memory memory;
+    int device; /* CUATOM_CPU for ordinary host memory */
+} cuatom_place;
+
+/* Never loads or initialises the driver: until the program has, all memory is the host's. */
+cuatom_place cuatom_locate(const void *address);
+
+static inline bool cuatom_on_host(cuatom_place place) {
+    return place.memory == CUATOM_MEMORY_HOST || place.memory == CUATOM_MEMORY_PINNED;
+}
+
+#endif

@@ -1,0 +1,132 @@
+#include "staging.h"
+
+#include <stdatomic.h>
+#include <time.h>
+
+/* Results bound for the host are stored in the mailbox, where watching them
+ * arrive beats waiting for the stream by microseconds. A result that happens to
+ * hold this pattern only costs the watch's time limit. */
+static const uint32_t unwritten = 0xfff5c3a7U;
+enum { WATCH_NANOSECONDS = 200000 };
+
+static bool on_side(const cuatom_workspace *workspace, cuatom_place place) {
+    if (workspace->device == CUATOM_CPU || cuatom_on_host(place))
+        return workspace->device == CUATOM_CPU && cuatom_on_host(place);
+    return place.memory == CUATOM_MEMORY_MANAGED || place.device == workspace->device;
+}
+
+static cuatom_status rearrange(const cuatom_backend *backend, cuatom_workspace *workspace,
+                               const cuatom_output *output, void *dense, bool outward) {
+    const cuatom_view line =
+        cuatom_view_vector(dense, output->view.type, cuatom_count(&output->view));
+    cuatom_operand callers, ours;
+    cuatom_make_operand(&callers, &output->view, CUATOM_ALL_DIMS);
+    cuatom_make_operand(&ours, &line, CUATOM_ALL_DIMS);
+    return outward ? backend->rearrange(workspace, &callers, &ours)
+                   : backend->rearrange(workspace, &ours, &callers);
+}
+
+/* Between the stand-in on `near` and an argument on `far`, by way of a dense
+ * copy there if the argument has gaps. */
+static cuatom_status cross(cuatom_workspace *near, cuatom_workspace *far,
+                           const cuatom_output *output, bool outward) {
+    cuatom_workspace *carrier = near->device == CUATOM_CPU ? far : near;
+    const bool gaps = !cuatom_is_dense(&output->view);
+    void *there = gaps ? cuatom_scratch(far, output->bytes) : output->view.data;
+    if (!there)
+        return CUATOM_ERROR_MEMORY;
+    if (gaps && !outward) {
+        CUATOM_TRY(rearrange(far->backend, far, output, there, false));
+        CUATOM_TRY(cuatom_wait(far));
+    }
+    CUATOM_TRY(carrier->backend->transfer(carrier, outward ? there : output->dense,
+                                          outward ? output->dense : there, (size_t)output->bytes));
+    CUATOM_TRY(cuatom_wait(carrier));
+    return gaps && outward ? rearrange(far->backend, far, output, there, true) : CUATOM_SUCCESS;
+}
+
+static cuatom_status move(cuatom_call *call, const cuatom_output *output, bool outward) {
+    cuatom_workspace *near = call->workspace, *far = NULL;
+    const bool pinned = output->place.memory == CUATOM_MEMORY_PINNED;
+    if (on_side(near, output->place) || pinned)
+        return rearrange(near->backend, near, output, output->dense, outward);
+    CUATOM_TRY(cuatom_open(call->ctx, cuatom_side_of(call->ctx, output->place), &far));
+    return cuatom_close(call->ctx, far, cross(near, far, output, outward));
+}
+
+static bool post(cuatom_call *call, cuatom_output *output) {
+    const cuatom_workspace *workspace = call->workspace;
+    if (!workspace->mailbox || call->ctx->async || !(output->use & CUATOM_ONCE) ||
+        !cuatom_on_host(output->place) || !cuatom_is_dense(&output->view) ||
+        output->bytes > CUATOM_MAILBOX_BYTES - call->mailbox_used)
+        return false;
+    uint32_t *words = output->dense = workspace->mailbox + call->mailbox_used;
+    for (int64_t i = 0; i < output->bytes / 4; i++)
+        words[i] = unwritten;
+    call->mailbox_used += (int)(output->bytes + 7) / 8 * 8;
+    return true;
+}
+
+cuatom_status cuatom_stage(cuatom_call *call) {
+    for (int i = 0; i < call->outputs; i++) {
+        cuatom_output *output = &call->output[i];
+        output->mailed = post(call, output);
+        const bool reached =
+            on_side(call->workspace, output->place) ||
+            (output->place.memory == CUATOM_MEMORY_PINNED && (output->use & CUATOM_ONCE));
+        output->staged = !output->mailed && !(output->use & CUATOM_IN_PLACE) &&
+                         !(reached && cuatom_is_dense(&output->view));
+        if (!output->staged)
+            continue;
+        output->dense = cuatom_scratch(call->workspace, output->bytes);
+        if (!output->dense)
+            return CUATOM_ERROR_MEMORY;
+        if (output->use & CUATOM_READ)
+            CUATOM_TRY(move(call, output, false));
+    }
+    return CUATOM_SUCCESS;
+}
+
+static int64_t nanoseconds(void) {
+    struct timespec now;
+    clock_gettime(CLOCK_MONOTONIC, &now);
+    return now.tv_sec * INT64_C(1000000000) + now.tv_nsec;
+}
+
+static bool arrives(const cuatom_output *output, int64_t deadline) {
+    const volatile uint32_t *words = output->dense;
+    for (int64_t i = 0; i < output->bytes / 4; i++)
+        while (words[i] == unwritten)
+            if (nanoseconds() > deadline)
+                return false;
+    atomic_thread_fence(memory_order_acquire);
+    return true;
+}
+
+/* False leaves the waiting, and the noticing of failures, to the back end. Some
+ * systems keep the host out of managed memory until the stream is waited for. */
+static bool watch_mailbox(const cuatom_call *call) {
+    if (call->mailbox_used == 0 || call->has_managed)
+        return false;
+    const int64_t deadline = nanoseconds() + WATCH_NANOSECONDS;
+    for (int i = 0; i < call->outputs; i++) {
+        const cuatom_output *output = &call->output[i];
+        if (output->mailed ? !arrives(output, deadline) : !call->result_comes_last)
+            return false;
+    }
+    return true;
+}
+
+cuatom_status cuatom_deliver(cuatom_call *call) {
+    for (int i = 0; i < call->outputs; i++)
+        if (call->output[i].staged && (call->output[i].use & CUATOM_WRITTEN))
+            CUATOM_TRY(move(call, &call->output[i], true));
+    if (call->ctx->async)
+        return CUATOM_SUCCESS;
+    if (!watch_mailbox(call))
+        CUATOM_TRY(cuatom_wait(call->workspace));
+    for (int i = 0; i < call->outputs; i++)
+        if (call->output[i].mailed)
+            memcpy(call->output[i].view.data, call->output[i].dense, (size_t)call->output[i].bytes);
+    return CUATOM_SUCCESS;
+}

@@ -1,0 +1,22 @@
+/* A context's workspaces, one for each side that it has worked on. */
+#ifndef CUATOM_WORKSPACE_H
+#define CUATOM_WORKSPACE_H
+
+#include "context.h"
+
+/* Enters the workspace for `device` on the context's stream, with all its scratch free. */
+cuatom_status cuatom_open(cuatom_context *ctx, int device, cuatom_workspace **workspace);
+
+/* Leaves it, after waiting for work that succeeded unless the context is asynchronous. */
+cuatom_status cuatom_close(const cuatom_context *ctx, cuatom_workspace *workspace,
+                           cuatom_status status);
+void cuatom_leave(cuatom_workspace *workspace, bool still_running);
+
+cuatom_status cuatom_wait(cuatom_workspace *workspace);
+
+/* Reports and clears a fault of finished work. */
+cuatom_status cuatom_take_fault(cuatom_workspace *workspace, cuatom_fault_kind kind);
+
+void cuatom_destroy_workspaces(cuatom_context *ctx);
+
+#endif
