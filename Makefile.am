@@ -20,7 +20,6 @@
 ##             $srcdir, go in TEST_FILES. Environment: CUATOM_LIBRARY is the path of libcuatom.so.
 
 ACLOCAL_AMFLAGS = -I m4
-CONFIGURE_DEPENDENCIES = $(srcdir)/include/cuatom.h
 
 AM_CPPFLAGS = -D_GNU_SOURCE -I$(srcdir)/include -I$(srcdir)/src -I$(srcdir)/tests \
     $(CUDA_CPPFLAGS) $(MPI_CPPFLAGS)

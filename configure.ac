@@ -1,11 +1,14 @@
 AC_PREREQ([2.69])
-AC_INIT([libcuatom], m4_esyscmd_s(
-  [sed -n 's/^#define CUATOM_VERSION_[A-Z]* //p' include/cuatom.h | paste -sd. -]))
+AC_INIT([libcuatom], [0.1.0])
 AC_CONFIG_SRCDIR([include/cuatom.h])
 AC_CONFIG_AUX_DIR([build-aux])
 AC_CONFIG_MACRO_DIR([m4])
 AM_INIT_AUTOMAKE([1.16 foreign subdir-objects tar-ustar -Wall -Wno-portability -Wno-override])
 AM_SILENT_RULES([yes])
+
+header_version=$(sed -n 's/^#define CUATOM_VERSION_@<:@A-Z@:>@* //p' "$srcdir/include/cuatom.h" | paste -sd. -)
+AS_IF([test "$header_version" != "$PACKAGE_VERSION"],
+  [AC_MSG_ERROR([include/cuatom.h is version $header_version, but configure.ac says $PACKAGE_VERSION])])
 
 AC_PROG_CC
 AC_PROG_FC([gfortran flang flang-new nvfortran ifx])
