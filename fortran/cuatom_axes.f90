@@ -1,0 +1,130 @@
+!> How one variable of a histogram is binned.
+module cuatom_axes
+    use, intrinsic :: iso_c_binding, only: c_int32_t, c_ptr, c_sizeof
+    use, intrinsic :: iso_fortran_env, only: int32, int64, real64
+    use cuatom_binding, only: CUATOM_SUCCESS, bins_even, bins_even_auto, bins_given, bins_integer, &
+        bins_keys, bins_log, bins_log_auto, c_axis, type_i32, type_i64
+    use cuatom_errors, only: fault_edges, fault_given_and_range, fault_given_edges, fault_outside, &
+        fault_range, fault_variables
+    use cuatom_filters, only: read_number
+    use cuatom_views, only: cuatom_view, displaced, is_given
+    implicit none(type, external)
+    private
+    public :: key_axis, make_axes, column
+
+    type, public :: cuatom_axis
+        private
+        type(c_axis) :: c
+        type(cuatom_view) :: given_edges
+        integer :: status = CUATOM_SUCCESS ! left for the histogram call, which has a `stat`
+    end type cuatom_axis
+
+    interface cuatom_axis
+        module procedure new_axis
+    end interface cuatom_axis
+
+contains
+
+    type(cuatom_axis) function new_axis(lo, hi, log, given_edges) result(axis)
+        class(*), intent(in), optional :: lo, hi
+        logical, intent(in), optional :: log
+        real(real64), intent(in), target, optional :: given_edges(:)
+        logical :: logarithmic, numeric, whole
+
+        logarithmic = .false.
+        if (present(log)) logarithmic = log
+        if (present(given_edges)) then
+            axis%c%binning = bins_given
+            axis%given_edges = cuatom_view(given_edges)
+            if (present(lo) .or. present(hi) .or. logarithmic) axis%status = fault_given_and_range
+        else if (present(lo) .and. present(hi)) then
+            numeric = .true.
+            call read_number(lo, axis%c%lo, numeric)
+            call read_number(hi, axis%c%hi, numeric)
+            if (.not. numeric) axis%status = fault_range
+            whole = .true.
+            call read_integer(lo, axis%c%integer_lo, whole)
+            call read_integer(hi, axis%c%integer_hi, whole)
+            axis%c%binning = merge(bins_log, merge(bins_integer, bins_even, whole), logarithmic)
+        else
+            axis%c%binning = merge(bins_log_auto, bins_even_auto, logarithmic)
+            if (present(lo) .or. present(hi)) axis%status = fault_range
+        end if
+    end function new_axis
+
+    type(cuatom_axis) function key_axis() result(axis)
+        axis%c%binning = bins_keys
+    end function key_axis
+
+    subroutine read_integer(number, value, whole)
+        class(*), intent(in) :: number
+        integer(int64), intent(inout) :: value
+        logical, intent(inout) :: whole
+
+        select type (number)
+        type is (integer(int32))
+            value = number
+        type is (integer(int64))
+            value = number
+        class default
+            whole = .false.
+        end select
+    end subroutine read_integer
+
+    !> Fills c_axes(:size(axes)). The shape of `counts` gives the numbers of bins;
+    !> `edges` and `outside` are blank, or have a column for each variable.
+    integer function make_axes(c_axes, arrays, axes, counts, edges, outside) result(status)
+        type(c_axis), intent(inout) :: c_axes(:)
+        type(cuatom_view), intent(in), target :: arrays(:), counts, edges, outside
+        type(cuatom_axis), intent(in), target :: axes(:)
+        integer :: v
+
+        status = fault_variables
+        if (size(arrays) /= counts%rank .or. size(axes) /= counts%rank) return
+        status = fault_edges
+        if (is_given(edges) .and. .not. has_columns(edges, counts%rank, maxval(counts%extent) + 1, &
+            huge(0_int64))) return
+        status = fault_outside
+        if (is_given(outside) .and. .not. has_columns(outside, counts%rank, 3_int64, 3_int64)) &
+            return
+
+        do v = 1, counts%rank
+            status = axes(v)%status
+            if (status /= CUATOM_SUCCESS) return
+            associate (axis => c_axes(v), bins => counts%extent(v))
+                axis = axes(v)%c
+                axis%size = int(c_sizeof(axes(v)%c), c_int32_t)
+                axis%bins = bins
+                if (axis%binning == bins_integer .and. all(arrays(v)%type /= [type_i32, &
+                    type_i64])) axis%binning = bins_even
+                if (is_given(outside)) axis%outside = column(outside, v)
+                if (is_given(edges)) axis%edges = column(edges, v)
+                if (axis%binning == bins_given) then
+                    axis%edges = axes(v)%given_edges%data
+                    if (.not. has_columns(axes(v)%given_edges, 1, bins + 1, bins + 1)) &
+                        status = fault_given_edges
+                end if
+            end associate
+            if (status /= CUATOM_SUCCESS) return
+        end do
+    end function make_axes
+
+    !> Whether a view of 8-byte elements has so many contiguous columns, of a length in the range.
+    pure logical function has_columns(view, columns, shortest, longest)
+        type(cuatom_view), intent(in) :: view
+        integer, intent(in) :: columns
+        integer(int64), intent(in) :: shortest, longest
+
+        has_columns = merge(view%extent(2), 1_int64, view%rank == 2) == columns &
+            .and. view%stride(1) == 8 .and. view%extent(1) >= shortest &
+            .and. view%extent(1) <= longest
+    end function has_columns
+
+    function column(view, number) result(address)
+        type(cuatom_view), intent(in), target :: view
+        integer, intent(in) :: number
+        type(c_ptr) :: address
+
+        address = displaced(view%data, (number - 1)*view%stride(2))
+    end function column
+end module cuatom_axes
