@@ -77,16 +77,16 @@ contains
         type(c_axis), intent(inout) :: c_axes(:)
         type(cuatom_view), intent(in), target :: arrays(:), counts, edges, outside
         type(cuatom_axis), intent(in), target :: axes(:)
+        integer(int64) :: longest
         integer :: v
 
         status = fault_variables
         if (size(arrays) /= counts%rank .or. size(axes) /= counts%rank) return
+        longest = maxval(counts%extent) + 1
         status = fault_edges
-        if (is_given(edges) .and. .not. has_columns(edges, counts%rank, maxval(counts%extent) + 1, &
-            huge(0_int64))) return
+        if (.not. has_columns(edges, counts%rank, longest, huge(longest))) return
         status = fault_outside
-        if (is_given(outside) .and. .not. has_columns(outside, counts%rank, 3_int64, 3_int64)) &
-            return
+        if (.not. has_columns(outside, counts%rank, 3_int64, 3_int64)) return
 
         do v = 1, counts%rank
             status = axes(v)%status
@@ -95,21 +95,23 @@ contains
                 axis = axes(v)%c
                 axis%size = int(c_sizeof(axes(v)%c), c_int32_t)
                 axis%bins = bins
-                if (axis%binning == bins_integer .and. all(arrays(v)%type /= [type_i32, &
-                    type_i64])) axis%binning = bins_even
+                if (all(arrays(v)%type /= [type_i32, type_i64])) then
+                    if (axis%binning == bins_integer) axis%binning = bins_even
+                end if
                 if (is_given(outside)) axis%outside = column(outside, v)
                 if (is_given(edges)) axis%edges = column(edges, v)
                 if (axis%binning == bins_given) then
                     axis%edges = axes(v)%given_edges%data
-                    if (.not. has_columns(axes(v)%given_edges, 1, bins + 1, bins + 1)) &
+                    if (.not. has_columns(axes(v)%given_edges, 1, bins + 1, bins + 1)) then
                         status = fault_given_edges
+                    end if
                 end if
             end associate
             if (status /= CUATOM_SUCCESS) return
         end do
     end function make_axes
 
-    !> Whether a view of 8-byte elements has so many contiguous columns, of a length in the range.
+    !> Whether a view of 8-byte elements is blank, or has so many dense columns of a fit length.
     pure logical function has_columns(view, columns, shortest, longest)
         type(cuatom_view), intent(in) :: view
         integer, intent(in) :: columns
@@ -118,6 +120,7 @@ contains
         has_columns = merge(view%extent(2), 1_int64, view%rank == 2) == columns &
             .and. view%stride(1) == 8 .and. view%extent(1) >= shortest &
             .and. view%extent(1) <= longest
+        if (.not. is_given(view)) has_columns = .true.
     end function has_columns
 
     function column(view, number) result(address)

@@ -108,10 +108,31 @@ contains
             cause = "counts or offsets is needed, to give the number of bins"
         case default
             call read_c_string(c_error_message(), cause)
-            ! The caller knows the procedure by its Fortran name.
             if (index(cause, "cuatom_") == 1) cause = cause(index(cause, ": ") + 2:)
+            call use_fortran_names(cause)
         end select
     end subroutine explain
+
+    subroutine use_fortran_names(text)
+        character(:), allocatable, intent(inout) :: text
+        character(*), parameter :: names(2, 13) = reshape([character(18) :: &
+            "x[1],", "arrays(2),", "x[2],", "arrays(3),", &
+            "index", "location", "options", "the call", "CUATOM_INVERT_MASK", "invert", &
+            "CUATOM_ABOVE", "above", "CUATOM_AT_LEAST", "at_least", "CUATOM_BELOW", "below", &
+            "CUATOM_AT_MOST", "at_most", "CUATOM_ALONG_DIM", "dim", "CUATOM_PER_DIM", "per", &
+            "cuatom_op", "CUATOM_OP_*", "cuatom_memory", "CUATOM_MEMORY_*"], [2, 13])
+        integer :: n, at
+
+        text = " "//text//" "
+        do n = 1, size(names, 2)
+            do
+                at = index(text, " "//trim(names(1, n))//" ")
+                if (at == 0) exit
+                text = text(:at)//trim(names(2, n))//text(at + len_trim(names(1, n)) + 1:)
+            end do
+        end do
+        text = text(2:len(text) - 1)
+    end subroutine use_fortran_names
 
     subroutine read_c_string(address, text)
         type(c_ptr), intent(in) :: address
