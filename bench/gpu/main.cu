@@ -1,0 +1,181 @@
+// Runs the chosen rows. A fault on the GPU spoils its process for good, so rows run in a child,
+// and a new child takes over after a row that crashes or hangs.
+#include <csignal>
+#include <cstring>
+#include <memory>
+
+#include <cuda_profiler_api.h>
+#include <sys/mman.h>
+#include <sys/wait.h>
+#include <unistd.h>
+
+#include "measure.cuh"
+#include "report.cuh"
+#include "settings.cuh"
+
+namespace bench {
+namespace {
+
+constexpr int cannot_run = 2;
+
+// Shared between the parent and its children.
+struct Progress {
+    size_t next;
+    int wrong;
+    bool in_row;
+};
+
+Timing time_library(const Trial &trial, const Settings &settings, int64_t *scratch) {
+    cuatom_context *ctx = nullptr;
+    require(cuatom_context_destroy(nullptr));
+    if (trial.clock == Clock::events) {
+        require(cuatom_context_create(&ctx));
+        require(cuatom_set_async(ctx, 1));
+    }
+    const std::unique_ptr<cuatom_context, cuatom_status (*)(cuatom_context *)> owner(
+        ctx, cuatom_context_destroy);
+    const Launch call = [&] { require(trial.call(ctx)); };
+    const Launch profiled = [&] {
+        require(cudaProfilerStart());
+        call();
+        require(cudaProfilerStop());
+    };
+    const Timing timing =
+        measure(settings.profile ? profiled : call, trial.outputs, trial.clock, settings.repeats);
+    require(cuatom_synchronize(ctx));
+    require(cuatom_get_scratch_bytes(ctx, scratch));
+    return timing;
+}
+
+void run_row(const Row &row, const Settings &settings, Result &result) {
+    clear_arena();
+    const Trial trial = row.prepare();
+    result.scratch_budget = trial.scratch_budget;
+    const Timing timing = time_library(trial, settings, &result.scratch);
+    result.time = timing.microseconds;
+    result.fault = timing.fault;
+    if (settings.profile)
+        return;
+
+    result.target = trial.target;
+    const Peer &peer = trial.peer;
+    if (peer.launch && (settings.peers || peer.always)) {
+        const Timing peers = measure(peer.launch, peer.outputs, trial.clock, settings.repeats);
+        result.peer = peer.name;
+        result.peer_time = peers.microseconds;
+        if (result.fault.empty() && !peers.fault.empty())
+            result.fault = std::string(peer.name) + ": " + peers.fault;
+    }
+    result.limit = trial.traffic.limit;
+    result.limit_time = limit_microseconds(trial.traffic);
+}
+
+void finish_row(const Rows &rows, const Result &result, FILE *tsv, Progress &progress) {
+    print_result(tsv, rows[progress.next].name, result);
+    progress.wrong += result.fault.empty() ? 0 : 1;
+    progress.next++;
+    progress.in_row = false;
+}
+
+// Stops early when CUDA can no longer be used. False if it never could.
+bool run_rows(const Rows &rows, const Settings &settings, FILE *tsv, Progress &progress) {
+    try {
+        open_arena();
+        if (progress.next == 0) {
+            cudaDeviceProp gpu{};
+            require(cudaGetDeviceProperties(&gpu, 0));
+            std::printf("libcuatom %s on %s\n", cuatom_version(), gpu.name);
+            print_heading(tsv);
+        }
+    } catch (const std::exception &failure) {
+        std::fprintf(stderr, "cuatom_bench: needs a GPU with 17 GiB free: %s\n", failure.what());
+        return false;
+    }
+    do {
+        Result result;
+        progress.in_row = true;
+        alarm(settings.profile ? 0 : settings.timeout);
+        try {
+            run_row(rows[progress.next], settings, result);
+        } catch (const std::exception &failure) {
+            result.fault = std::string("failed: ") + failure.what();
+            cudaGetLastError(); // clears the error, if it is of the kind that can be
+        }
+        const bool usable = cudaDeviceSynchronize() == cudaSuccess;
+        alarm(0);
+        finish_row(rows, result, tsv, progress);
+        if (!usable)
+            break;
+    } while (progress.next < rows.size());
+    return true;
+}
+
+bool supervise(const Rows &rows, const Settings &settings, FILE *tsv, Progress &progress) {
+    while (progress.next < rows.size()) {
+        const size_t first = progress.next;
+        const pid_t child = fork();
+        if (child == 0)
+            _exit(run_rows(rows, settings, tsv, progress) ? 0 : cannot_run);
+        int status = 0;
+        if (child < 0 || waitpid(child, &status, 0) < 0) {
+            std::perror("cuatom_bench: cannot run a child process");
+            return false;
+        }
+        if (progress.in_row) {
+            const int signal = WIFSIGNALED(status) ? WTERMSIG(status) : 0;
+            Result result;
+            result.fault = signal == SIGALRM ? "ran past --timeout" : strsignal(signal);
+            finish_row(rows, result, tsv, progress);
+        }
+        if (progress.next == first)
+            return false;
+    }
+    return true;
+}
+
+Rows chosen_rows(const Settings &settings) {
+    Rows all, chosen;
+    for (const auto add : {add_reduce_rows, add_histogram_rows, add_scan_rows, add_section_rows,
+                           add_scatter_rows, add_pack_rows})
+        add(all);
+    for (const Row &row : all)
+        if (settings.selects(row.name))
+            chosen.push_back(row);
+    return chosen;
+}
+
+int run(const Settings &settings) {
+    const Rows rows = chosen_rows(settings);
+    if (rows.empty()) {
+        std::fputs("cuatom_bench: no row's name holds that text; see --list\n", stderr);
+        return cannot_run;
+    }
+    if (settings.list) {
+        for (const Row &row : rows)
+            std::puts(row.name.c_str());
+        return 0;
+    }
+    FILE *tsv = settings.tsv ? std::fopen(settings.tsv, "w") : nullptr;
+    if (settings.tsv && !tsv) {
+        std::perror(settings.tsv);
+        return cannot_run;
+    }
+    void *shared =
+        mmap(nullptr, sizeof(Progress), PROT_READ | PROT_WRITE, MAP_SHARED | MAP_ANONYMOUS, -1, 0);
+    if (shared == MAP_FAILED) {
+        std::perror("cuatom_bench: mmap");
+        return cannot_run;
+    }
+    Progress &progress = *new (shared) Progress{};
+    if (!(settings.profile ? run_rows : supervise)(rows, settings, tsv, progress))
+        return cannot_run;
+    std::printf("%zu rows, %d wrong\n", progress.next, progress.wrong);
+    return progress.wrong == 0 ? 0 : 1;
+}
+
+} // namespace
+} // namespace bench
+
+int main(int argc, char **argv) {
+    return bench::run(bench::parse_settings(argc, argv));
+}

@@ -1,0 +1,102 @@
+// A row of the benchmark: what to time, what the answer is, and what to hold the time against.
+#pragma once
+
+#include <functional>
+#include <string>
+#include <vector>
+
+#include "memory.cuh"
+
+namespace bench {
+
+constexpr int64_t large_n = int64_t{1} << 28;
+
+// A result that is reset before every run and compared after it.
+struct Output {
+    void *actual;
+    const void *expected; // on the device
+    int64_t bytes;
+    int word_bytes;
+    double tolerance = 0;          // relative, for reals; 0 asks for the expected bits
+    const void *initial = nullptr; // on the device; without it the result is poisoned
+    bool on_host = false;
+    bool repeatable = false; // every run must give the same bits
+};
+
+template <class T>
+Output expect(T *actual, const T *expected, int64_t count, double tolerance = 0) {
+    return {actual, expected, count * int64_t{sizeof(T)}, sizeof(T) == 4 ? 4 : 8, tolerance};
+}
+
+template <class T>
+Output expect_on_host(T *actual, const T *expected, int64_t count) {
+    Output output = expect(actual, expected, count);
+    output.on_host = true;
+    return output;
+}
+
+// Enqueues on the legacy default stream, and throws on failure.
+using Launch = std::function<void()>;
+
+struct Peer {
+    const char *name = "";
+    Launch launch; // empty for no peer
+    std::vector<Output> outputs;
+    bool always = false; // timed under --no-peers too
+};
+
+enum class Limit { none, read, copy };
+
+// The least traffic that does the row's work; for a copy, read and written together.
+struct Traffic {
+    Limit limit = Limit::none;
+    int64_t bytes = 0;
+};
+
+// Least speeds, as fractions of the limit's and of a peer's; 0 for no target.
+struct Target {
+    double of_limit = 0;
+    double of_peer = 0;
+    const char *peer = ""; // a name, or "fastest"
+};
+
+constexpr double level = 0.97; // allows for noise
+
+// Events time an asynchronous context; the wall clock times the default one.
+enum class Clock { events, wall };
+
+struct Trial {
+    std::function<cuatom_status(cuatom_context *)> call;
+    std::vector<Output> outputs;
+    Peer peer;
+    Traffic traffic;
+    Target target;
+    Clock clock = Clock::events;
+    int64_t scratch_budget = 0; // 0 for none
+};
+
+inline int64_t scratch_budget(int64_t input_bytes, int64_t for_output = 0) {
+    return input_bytes / 100 + (4 << 20) + for_output;
+}
+
+struct Row {
+    std::string name;
+    std::function<Trial()> prepare;
+};
+
+using Rows = std::vector<Row>;
+
+// "256", or "2^20" for the large powers of two that rows are named after.
+inline std::string size_name(int64_t size) {
+    const bool short_or_odd = size < (1 << 16) || (size & (size - 1)) != 0;
+    return short_or_odd ? std::to_string(size) : "2^" + std::to_string(__builtin_ctzll(size));
+}
+
+void add_reduce_rows(Rows &rows);
+void add_histogram_rows(Rows &rows);
+void add_scan_rows(Rows &rows);
+void add_section_rows(Rows &rows);
+void add_scatter_rows(Rows &rows);
+void add_pack_rows(Rows &rows);
+
+} // namespace bench

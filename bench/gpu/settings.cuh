@@ -1,0 +1,22 @@
+// The command line.
+#pragma once
+
+#include <string>
+#include <vector>
+
+namespace bench {
+
+struct Settings {
+    std::vector<std::string> filters;
+    const char *tsv = nullptr;
+    int repeats = 0; // 0 lets each row's time decide
+    int timeout = 5;
+    bool peers = true, profile = false, list = false;
+
+    bool selects(const std::string &row) const;
+};
+
+// Exits after --help or a bad argument.
+Settings parse_settings(int argc, char **argv);
+
+} // namespace bench
