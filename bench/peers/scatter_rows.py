@@ -1,0 +1,61 @@
+"""Scatters and the binning of particles."""
+
+import math
+from functools import partial
+
+from measure import Row, Rows, Trial, keys, samples, size_name, torch
+
+OFFERS = 1 << 24
+PARTICLES = 1 << 26
+
+
+def add_trial(slots: int) -> Trial:
+    x, slot = samples(OFFERS), keys(OFFERS, slots)
+    wide_slot = slot.long()
+    table = torch.empty(slots, dtype=torch.float64, device="cuda")
+    right = x.sum(0, keepdim=True) if slots == 1 else slot.bincount(x, slots)
+    return Trial(
+        [
+            ("torch", lambda: table.index_add_(0, slot, x)),
+            ("torch", lambda: table.scatter_add_(0, wide_slot, x)),
+        ],
+        (right,),
+        1e-10,
+        table.zero_,
+    )
+
+
+def min_trial(slots: int, spread: str) -> Trial:
+    x, slot = samples(OFFERS, spread), keys(OFFERS, slots).long()
+    table = torch.empty(slots, dtype=torch.float64, device="cuda")
+    right = -torch.full_like(table, -math.inf).scatter_reduce_(0, slot, -x, "amax")
+    return Trial(
+        [("torch", lambda: table.scatter_reduce_(0, slot, x, "amin"))],
+        (right,),
+        reset=lambda: table.fill_(math.inf),
+    )
+
+
+def particles_trial(bins: int) -> Trial:
+    key = keys(PARTICLES, bins)
+    starts = torch.arange(bins + 1, dtype=torch.int32, device="cuda")
+
+    def group() -> tuple[torch.Tensor, ...]:
+        ordered, permutation = key.sort(stable=True)
+        offsets = torch.searchsorted(ordered, starts)
+        return offsets.diff(), offsets, permutation
+
+    counts = key.bincount(minlength=bins)
+    offsets = torch.cat([counts.new_zeros(1), counts.cumsum(0)])
+    unique = key.long() * PARTICLES + torch.arange(PARTICLES, device="cuda")
+    return Trial([("torch", group)], (counts, offsets, unique.sort().values % PARTICLES))
+
+
+def rows() -> Rows:
+    for slots in (1, 1024, 1 << 20):
+        yield Row(f"scatter_add.{size_name(slots)}.uniform", partial(add_trial, slots))
+    # Few slots are left to cuda::atomic_ref: PyTorch's minimum retries a compare-and-swap.
+    for spread in ("uniform", "falling"):
+        yield Row(f"scatter_min.2^20.{spread}", partial(min_trial, 1 << 20, spread))
+    for bins in (1 << 12, 1 << 21):
+        yield Row(f"particles.{size_name(bins)}", partial(particles_trial, bins))
