@@ -67,7 +67,9 @@ lib_LTLIBRARIES = libcuatom.la
 pkgconfig_DATA = pkgconfig/cuatom.pc
 libcuatom_la_SOURCES =
 libcuatom_la_LIBADD = -ldl -lpthread -lm
-libcuatom_la_LDFLAGS = $(LIBRARY_LINK_FLAGS) -Wl,--version-script=$(srcdir)/src/libcuatom.map
+## A thread that exits runs the library's destructor, so dlclose must leave it loaded.
+libcuatom_la_LDFLAGS = $(LIBRARY_LINK_FLAGS) -Wl,-z,nodelete \
+    -Wl,--version-script=$(srcdir)/src/libcuatom.map
 EXTRA_libcuatom_la_DEPENDENCIES = src/libcuatom.map
 if WITH_CUDA
 ## Behind -Wl, libtool does not pass these private archives on to programs.
