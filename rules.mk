@@ -88,7 +88,8 @@ PACKED_PROGRAMS = $(sort $(call packed,$(check_PROGRAMS) $(TESTS) $(EXAMPLES) $(
 .PHONY: gpu-pack
 gpu-pack: libcuatom.la $(PACKED_PROGRAMS)
 	@rm -rf $@ && $(MKDIR_P) $@/lists
-	$(AM_V_GEN)$(srcdir)/scripts/pack-files $(srcdir) $@ $(sort $(PACKED_PROGRAMS) $(TEST_FILES))
+	$(AM_V_GEN)$(srcdir)/scripts/pack-files $(srcdir) $@ \
+	    $(sort $(PACKED_PROGRAMS) $(TEST_FILES) $(filter bench/%,$(EXTRA_DIST)))
 	@strip -o $@/lib/libcuatom.so.0 .libs/libcuatom.so
 	@cp $(srcdir)/scripts/pack-run $@/run
 	@printf '%s\n' $(call packed,$(TESTS)) > $@/lists/tests

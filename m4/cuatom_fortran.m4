@@ -10,7 +10,7 @@ AC_DEFUN([CUATOM_FORTRAN], [
     AC_FC_SRCEXT([f90], [], [:])])
   CUATOM_FEATURE([fortran], [Fortran], [build the Fortran module], [
     AS_IF([test -z "$FC"], [missing="no Fortran compiler was found"],
-      [test -z "$FYPP" && test ! -f "$srcdir/fortran/cuatom.f90"], [missing="fypp was not found"],
+      [test -z "$FYPP" && test ! -f "$srcdir/fortran/cuatom_views.f90"], [missing="fypp was not found"],
       [CUATOM_TRY_LINK([whether $FC supports Fortran 2008], [Fortran], [], [],
         [AC_LANG_PROGRAM([], [[
       use, intrinsic :: iso_c_binding
