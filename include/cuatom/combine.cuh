@@ -85,10 +85,12 @@ template <class Op, class T>
 struct offer {
     T *address;
     bool looked;
-    T seen;
+    decltype(Op::look(nullptr)) seen = {};
 
-    __device__ __forceinline__ explicit offer(T *to)
-        : address(to), looked(__isGlobal(to)), seen(looked ? Op::look(to) : T()) {}
+    __device__ __forceinline__ explicit offer(T *to) : address(to), looked(__isGlobal(to)) {
+        if (looked)
+            seen = Op::look(to);
+    }
 
     __device__ __forceinline__ bool is_idle(T x) const { return looked && !Op::changes(seen, x); }
     __device__ __forceinline__ T fetch(T x) const {

@@ -78,7 +78,12 @@ struct with_location {
     static __device__ __forceinline__ bool changes(type seen, type x) {
         return !equal(pack(fold(seen, x)), pack(seen));
     }
-    static __device__ __forceinline__ type look(const type *address) {
+
+    /* The padding has to reach the swap: ptxas splits a load whose bits are not all used. */
+    struct sighting : type {
+        word_pair raw;
+    };
+    static __device__ __forceinline__ sighting look(const type *address) {
         return unpack(load_pair(address));
     }
 
@@ -86,17 +91,16 @@ struct with_location {
     static __device__ __forceinline__ type fetch(type *address, type x) {
         return fetch_after(address, x, unpack(swap_pair(address, {}, {})));
     }
-    static __device__ __forceinline__ type fetch_after(type *address, type x, type seen) {
-        word_pair expected = pack(seen);
-        while (changes(unpack(expected), x)) {
-            const word_pair old = swap_pair(address, expected, pack(fold(unpack(expected), x)));
-            if (equal(old, expected))
+    static __device__ __forceinline__ type fetch_after(type *address, type x, sighting seen) {
+        while (changes(seen, x)) {
+            const word_pair old = swap_pair(address, seen.raw, pack(fold(seen, x)));
+            if (equal(old, seen.raw))
                 break;
-            expected = old;
+            seen = unpack(old);
         }
-        return unpack(expected);
+        return seen;
     }
-    static __device__ __forceinline__ void store_after(type *address, type x, type seen) {
+    static __device__ __forceinline__ void store_after(type *address, type x, sighting seen) {
         fetch_after(address, x, seen);
     }
 
@@ -108,8 +112,12 @@ struct with_location {
     static __device__ __forceinline__ word_pair pack(type x) {
         return {Op::bits(x.value), (unsigned long long)x.index};
     }
-    static __device__ __forceinline__ type unpack(word_pair x) {
-        return {Op::from_bits(typename Op::word(x.low)), (long long)x.high};
+    static __device__ __forceinline__ sighting unpack(word_pair x) {
+        sighting seen;
+        seen.value = Op::from_bits(typename Op::word(x.low));
+        seen.index = (long long)x.high;
+        seen.raw = x;
+        return seen;
     }
     static __device__ __forceinline__ bool equal(word_pair a, word_pair b) {
         return a.low == b.low && a.high == b.high;
