@@ -16,8 +16,9 @@ static cuatom_status read_axes(const cuatom_call *call, request *asked, const cu
         cuatom_axis *axis = &asked->axis[v];
         CUATOM_TRY(cuatom_read_sized("axes", axes, v, axis, sizeof *axis));
         CUATOM_TRY(cuatom_bins_of(axis, sample_type, call->fortran, &job->axis[v].bins));
-        if (__builtin_mul_overflow(job->cells, axis->bins, &job->cells))
-            return cuatom_refuse("the product of the axes' bins overflows");
+        if (job->cells > UINT32_MAX || __builtin_mul_overflow(job->cells, axis->bins, &job->cells))
+            return cuatom_refuse("the product of the axes' bins overflows: it must be below 2^32 "
+                                 "without the last axis, and below 2^60 with it");
         if (v > 0 && cuatom_range_from_data(axis) && (call->options.flags & CUATOM_BOUNDS))
             return cuatom_refuse("options has bounds, so only the first of the axes can take its "
                                  "range from the data; select with a mask instead");

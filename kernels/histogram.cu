@@ -1,0 +1,232 @@
+/* Histograms of one to three variables. */
+#include "axis.cuh"
+#include "table.cuh"
+
+namespace cuatom {
+namespace {
+
+struct Task {
+    Field field;
+    Array other[CUATOM_MAX_VARIABLES - 1], weights;
+    int64_t count, cells;
+    int variables;
+    AxisPlan axis[CUATOM_MAX_VARIABLES];
+    void *counts;
+    Flag bad_edges;
+    cuatom_fault *fault;
+    TablePlan plan;
+};
+
+/* Fits ranges to the data, writes edges and checks given ones; blockIdx.y is the variable. */
+__global__ void prepare_axes(const __grid_constant__ Task task) {
+    const AxisPlan &axis = task.axis[blockIdx.y];
+    __shared__ cuatom_bins bins;
+    if (threadIdx.x == 0) {
+        bins = axis.job.bins;
+        if (axis.fitted)
+            cuatom_fit_range(&bins, axis.job.range->min.value, axis.job.range->max.value);
+        if (axis.fitted && blockIdx.x == 0)
+            *axis.fitted = bins;
+    }
+    __syncthreads();
+    int64_t bad = -1;
+    if (bins.lookup == CUATOM_LOOKUP_GIVEN)
+        stride_over(bins.bins, [&](int64_t k) {
+            bad = bad < 0 && cuatom_bad_edges(axis.job.edges, k) ? k : bad;
+        });
+    else if (axis.job.edges)
+        stride_over(bins.bins + 1, [&](int64_t k) { axis.job.edges[k] = cuatom_edge(&bins, k); });
+    if (lane() == __ffs(int(__ballot_sync(ALL_LANES, bad >= 0))) - 1)
+        raise(task.fault, bad);
+    task.bad_edges.set(blockIdx.y * gridDim.x + blockIdx.x, bad >= 0);
+}
+
+__global__ void clear_counts(const __grid_constant__ Task task) {
+    if (task.bad_edges.is_raised())
+        return;
+    stride_over(task.cells, [&](int64_t i) { static_cast<int64_t *>(task.counts)[i] = 0; });
+    stride_over(task.variables * CUATOM_OUTSIDES, [&](int64_t i) {
+        if (int64_t *outside = task.axis[i / CUATOM_OUTSIDES].job.outside)
+            outside[i % CUATOM_OUTSIDES] = 0;
+    });
+}
+
+/* The commonest histogram: one dense variable in even bins, with nothing else asked. */
+template <class T>
+bool is_plain(const cuatom_histogram_job &job) {
+    const cuatom_axis_job &axis = job.axis[0];
+    const bool quick = is_real<T>
+                           ? axis.bins.lookup == CUATOM_LOOKUP_EVEN && axis.bins.even.guessable
+                           : axis.bins.lookup == CUATOM_LOOKUP_INTEGER;
+    return quick && job.variables == 1 && !job.weights.type && !axis.range && !axis.outside &&
+           DenseSource<T>::suits(job.field);
+}
+
+template <class T>
+__global__ void __launch_bounds__(TABLE_THREADS, 1) count_plain(const __grid_constant__ Task task) {
+    constexpr int batch = DenseSource<T>::BATCH;
+    const DenseSource<T> source{reinterpret_cast<const T *>(task.field.x.data)};
+    const cuatom_bins &bins = task.axis[0].job.bins;
+    const auto cell_of = [&](T x, bool chosen) {
+        if constexpr (is_real<T>)
+            return task.plan.cell_of(cuatom_even_guess(&bins.even, x),
+                                     chosen && x >= bins.even.lo && x <= bins.even.hi);
+        else
+            return task.plan.cell_of(cuatom_integer_inside(&bins.integer, x),
+                                     chosen && x >= bins.integer.lo && x <= bins.integer.hi);
+    };
+    Table<Counting> table(task.plan, {static_cast<int64_t *>(task.counts)});
+    table.fill<batch>(task.count, [&](int64_t first) {
+        unsigned cell[batch];
+        source.read(first, task.count, [&](const auto &item, unsigned chosen, auto) {
+#pragma unroll
+            for (int k = 0; k < batch; k++)
+                cell[k] = cell_of(item[k], has(chosen, k));
+        });
+        table.add<batch>([&](int k) { return cell[k]; }, [](int) { return 1; });
+    });
+}
+
+/* Gives a strip's cells in this launch's window of the table. */
+template <class T>
+__device__ void find_cells(const Task &task, Axis *axis, int64_t first, unsigned (&cell)[ITEMS]) {
+    Batch<T> batch;
+    batch.fetch_strip(task.field, first, task.count);
+    const unsigned selected = batch.select(task.field);
+    unsigned chosen = selected;
+    int64_t stride = 1;
+#pragma unroll
+    for (unsigned &each : cell)
+        each = 0;
+#pragma unroll 1
+    for (int v = 0;; v++) {
+        /* Only the last variable can take a cell's number beyond 32 bits. */
+        const bool last = v + 1 == task.variables;
+        const int64_t window = last ? task.plan.first : 0;
+        axis[v].find(task.axis[v], batch.item, selected, chosen, [&](int k, int64_t bin) {
+            const uint64_t joint = cell[k] + uint64_t(bin) * stride - window;
+            cell[k] = joint >> 32 ? NO_CELL : unsigned(joint);
+        });
+        if (last)
+            break;
+        stride *= task.axis[v].job.bins.bins;
+        load<T>(task.other[v].strip(first, batch.wanted), batch.item);
+    }
+#pragma unroll
+    for (int k = 0; k < ITEMS; k++)
+        cell[k] = has(chosen, k) && cell[k] < task.plan.cells ? cell[k] : NO_CELL;
+}
+
+template <class T, class Op>
+__global__ void __launch_bounds__(TABLE_THREADS, 1) tally(const __grid_constant__ Task task) {
+    __shared__ Axis axis[CUATOM_MAX_VARIABLES];
+    if (task.bad_edges.is_raised())
+        return;
+#pragma unroll 1
+    for (int v = 0; v < task.variables; v++)
+        axis[v].set_up(task.axis[v]);
+    Table<Op> table(task.plan, {static_cast<decltype(Op::table)>(task.counts)});
+    table.template fill<ITEMS>(task.count, [&](int64_t first) {
+        unsigned cell[ITEMS];
+        find_cells<T>(task, axis, first, cell);
+        if constexpr (Op::counts) {
+            table.template add<ITEMS>([&](int k) { return cell[k]; }, [](int) { return 1; });
+        } else {
+            double weight[ITEMS];
+            load<float, double>(
+                task.weights.strip(first, present(task.count - first - lane(), WARP)), weight,
+                task.weights.type == CUATOM_F64);
+            table.template add<ITEMS>([&](int k) { return cell[k]; },
+                                      [&](int k) { return weight[k]; });
+        }
+    });
+    for (int v = 0; task.plan.first == 0 && v < task.variables; v++)
+        axis[v].report_outside(task.axis[v]);
+}
+
+/* Puts guides and edges at the end of `shared` bytes, and returns what is left for the table. */
+int place_guides(Task &task, int shared) {
+    const int share = shared / 2 / task.variables;
+    for (int v = 0; v < task.variables; v++) {
+        AxisPlan &axis = task.axis[v];
+        const int64_t bins = axis.job.bins.bins, edge_bytes = (bins + 1) * int64_t(sizeof(double));
+        if (!axis.has_stored_edges() || bins >= INT32_MAX)
+            continue;
+        axis.guide_cells = int(std::min<int64_t>(tune("GUIDE", 8) * bins, share / 8 - 1)) | 1;
+        axis.guide_cells = std::max(axis.guide_cells, 3);
+        axis.guide_at = shared -= (axis.guide_cells + 1) * int(sizeof(int));
+        if (edge_bytes <= share / 2)
+            axis.edges_at = shared -= int(edge_bytes);
+    }
+    return shared;
+}
+
+template <class Op>
+cuatom_status fill_counts(Workspace &workspace, void (*kernel)(Task), int batch, Task &task) {
+    const int room = place_guides(task, workspace.shared_per_block);
+    return for_windows(
+        workspace, task.cells, sizeof(int64_t), task.count, [&](int64_t first, int64_t cells) {
+            task.plan = plan_table<Op>(workspace, first, cells, task.count, batch, room);
+            /* The guides move down to the table's end, since shared memory takes from the L1 cache.
+             */
+            Task placed = task;
+            const int unused = (room - task.plan.bytes) / 8 * 8;
+            for (AxisPlan &axis : placed.axis) {
+                axis.guide_at -= unused;
+                axis.edges_at -= unused;
+            }
+            return launch(workspace, kernel,
+                          {task.plan.blocks, TABLE_THREADS, workspace.shared_per_block - unused},
+                          placed);
+        });
+}
+
+cuatom_status prepare(Workspace &workspace, const cuatom_histogram_job &job, Task &task) {
+    int64_t most_edges = 0;
+    for (int v = 0; v < job.variables; v++) {
+        task.axis[v] = {job.axis[v], nullptr, 0, 0, -1};
+        if (job.axis[v].range)
+            CUATOM_TRY(scratch(workspace, 1, task.axis[v].fitted));
+        if (job.axis[v].range || job.axis[v].edges)
+            most_edges = std::max(most_edges, job.axis[v].edges ? job.axis[v].bins.bins + 1 : 1);
+    }
+    if (most_edges > 0) {
+        Grid grid = striding_grid(workspace, most_edges);
+        grid.blocks.y = job.variables;
+        task.bad_edges = Flag::of(workspace, grid.blocks.x * grid.blocks.y);
+        CUATOM_TRY(launch(workspace, prepare_axes, grid, task));
+    }
+    if (job.accumulate)
+        return CUATOM_SUCCESS;
+    return launch(workspace, clear_counts, striding_grid(workspace, job.cells), task);
+}
+
+} // namespace
+
+cuatom_status histogram(cuatom_workspace *common, const cuatom_histogram_job *job) {
+    Workspace &workspace = gpu(common);
+    Task task{Field::of(job->field),
+              {Array::of(job->other[0]), Array::of(job->other[1])},
+              Array::of(job->weights),
+              job->field.x.along.count,
+              job->cells,
+              job->variables,
+              {},
+              job->counts,
+              {},
+              &workspace.faults[CUATOM_FAULT_EDGES],
+              {}};
+    CUATOM_TRY(prepare(workspace, *job, task));
+    if (task.count == 0)
+        return CUATOM_SUCCESS;
+    return with_type(job->field.x.type, [&](auto zero) {
+        using T = decltype(zero);
+        if (is_plain<T>(*job))
+            return fill_counts<Counting>(workspace, count_plain<T>, DenseSource<T>::BATCH, task);
+        if (job->weights.type)
+            return fill_counts<Adding<double>>(workspace, tally<T, Adding<double>>, ITEMS, task);
+        return fill_counts<Counting>(workspace, tally<T, Counting>, ITEMS, task);
+    });
+}
+
+} // namespace cuatom

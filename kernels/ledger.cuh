@@ -1,0 +1,158 @@
+/* How the tiles of a single-pass scan learn what precedes them.
+ *
+ * Tiles form fixed groups of 32. A tile folds the sums of its group's earlier
+ * tiles in a fixed tree; groups are folded from left to right, starting from any
+ * whose prefix is known. Timing therefore never changes how reals are rounded. */
+#ifndef CUATOM_KERNELS_LEDGER_CUH
+#define CUATOM_KERNELS_LEDGER_CUH
+
+#include "warp.cuh"
+#include "workspace.cuh"
+
+namespace cuatom {
+
+/* The fold of a run of elements, from its last segment head on. */
+template <class Op>
+struct Run {
+    typename Op::Value value;
+    int has_head;
+
+    static __device__ Run none() { return {Op::none(), 0}; }
+    static __device__ Run join(Run a, Run b) {
+        return {b.has_head ? b.value : Op::join(a.value, b.value), a.has_head | b.has_head};
+    }
+};
+
+class Ledger {
+  public:
+    unsigned tiles;
+
+    /* A small ledger lives in the control block, and its last reader clears it. */
+    cuatom_status open(Workspace &workspace, int64_t tile_count) {
+        tiles = unsigned(tile_count);
+        counter = workspace.control->counter;
+        entry = workspace.control->ledger;
+        if (is_small())
+            return CUATOM_SUCCESS;
+        CUATOM_TRY(scratch(workspace, entries(), entry));
+        return fill_bytes(workspace, entry, 0, entries() * int64_t(sizeof *entry));
+    }
+
+    /* Blocks start in no promised order. With tickets, a tile waits only for running blocks. */
+    __device__ unsigned take_tile() const {
+        __shared__ unsigned ticket;
+        if (threadIdx.x == 0)
+            ticket = atomicInc(&counter[0], tiles - 1);
+        __syncthreads();
+        return ticket;
+    }
+
+    /* Gives each warp the fold of everything before it, from its last lane's `own`. */
+    template <class Op>
+    __device__ Run<Op> before_warp(unsigned tile, Run<Op> own) const {
+        __shared__ Run<Op> of_warp[WARP];
+        if (lane() == WARP - 1)
+            of_warp[warp()] = own;
+        __syncthreads();
+        if (warp() == 0) {
+            const Run<Op> up_to =
+                scan_lanes(lane() < warps() ? of_warp[lane()] : Run<Op>::none(), Run<Op>::join);
+            const Run<Op> earlier = from_lane(up_to, lane() - 1);
+            const Run<Op> tiles_before = before_tile(tile, from_lane(up_to, WARP - 1));
+            of_warp[lane()] = lane() == 0 ? tiles_before : Run<Op>::join(tiles_before, earlier);
+        }
+        __syncthreads();
+        return of_warp[warp()];
+    }
+
+    __host__ __device__ bool is_small() const { return entries() <= Control::LEDGER_ENTRIES; }
+
+    /* For every block if the ledger is small. True in the last to get here. */
+    __device__ bool close() const {
+        if (!arrives_last(&counter[1], tiles))
+            return false;
+        for (unsigned i = threadIdx.x; is_small() && i < entries(); i += blockDim.x)
+            entry[i] = {0, 0};
+        return true;
+    }
+
+  private:
+    /* An entry is two words, each with half the value and the whole tag, so a
+     * reader can tell a torn entry without any ordering between them. */
+    enum Tag : unsigned { EMPTY = 0, HAS_HEAD = 1, SUM = 2, PREFIX = 4 };
+
+    unsigned *counter;
+    ulonglong2 *entry; /* one for each tile, then one for each group */
+
+    __host__ __device__ int64_t entries() const { return tiles + divide_up(tiles, WARP); }
+
+    template <class Op>
+    __device__ void publish(unsigned i, Run<Op> run, Tag kind) const {
+        const auto bits = bit_cast<uint64_t>(run.value);
+        const uint64_t tag = uint64_t(kind | run.has_head) << 32;
+        if (lane() == 0)
+            asm volatile("st.volatile.v2.u64 [%0], {%1, %2};" ::"l"(entry + i),
+                         "l"(tag | uint32_t(bits)), "l"(tag | bits >> 32)
+                         : "memory");
+    }
+
+    template <class Op>
+    __device__ unsigned peek(unsigned i, Run<Op> &run) const {
+        uint64_t low = 0, high = 0;
+        asm volatile("ld.volatile.v2.u64 {%0, %1}, [%2];"
+                     : "=l"(low), "=l"(high)
+                     : "l"(entry + i)
+                     : "memory");
+        const auto tag = unsigned(low >> 32);
+        run = {bit_cast<typename Op::Value>(high << 32 | uint32_t(low)), int(tag & HAS_HEAD)};
+        return tag == high >> 32 ? tag & ~HAS_HEAD : unsigned(EMPTY);
+    }
+
+    template <class Op>
+    __device__ Run<Op> before_tile(unsigned tile, Run<Op> own) const {
+        using R = Run<Op>;
+        const unsigned group = tile / WARP, place = tile % WARP;
+        const bool ends_group = place == WARP - 1;
+        publish(tile, own, SUM);
+
+        /* Lane l watches the group's tile l, and the group l + 1 back. */
+        R of_tile = R::none(), of_group = R::none(), in_group = R::none();
+        unsigned tile_kind = unsigned(lane()) < place ? EMPTY : SUM;
+        unsigned group_kind = unsigned(lane()) < group ? EMPTY : PREFIX;
+        bool have_tiles = false;
+        int nearest_prefix = -1;
+        while (!have_tiles || nearest_prefix < 0) {
+            if (tile_kind == EMPTY)
+                tile_kind = peek(group * WARP + lane(), of_tile);
+            if (nearest_prefix < 0 && group_kind != PREFIX)
+                group_kind = peek(tiles + group - 1 - lane(), of_group);
+            if (!have_tiles && __all_sync(ALL_LANES, tile_kind != EMPTY)) {
+                have_tiles = true;
+                in_group = from_lane(fold_lanes(of_tile, WARP, R::join), 0);
+                if (ends_group)
+                    publish(tiles + group, R::join(in_group, own), SUM);
+            }
+            const unsigned known = __ballot_sync(ALL_LANES, group_kind == PREFIX);
+            const int first_not_sum = __ffs(int(__ballot_sync(ALL_LANES, group_kind != SUM))) - 1;
+            nearest_prefix =
+                first_not_sum >= 0 && (known >> first_not_sum & 1) ? first_not_sum : -1;
+        }
+        R groups = from_lane(of_group, nearest_prefix);
+        for (int back = nearest_prefix - 1; back >= 0; back--)
+            groups = R::join(groups, from_lane(of_group, back));
+        if (ends_group)
+            publish(tiles + group, R::join(groups, R::join(in_group, own)), PREFIX);
+        return R::join(groups, in_group);
+    }
+};
+
+/* Asks for bytes to be brought into the L2 cache, a line for each thread of `threads`. */
+__device__ inline void prefetch(const char *from, int bytes, int thread, int threads) {
+    constexpr int line = 128;
+    for (int at = thread * line; at < bytes; at += threads * line)
+        asm volatile("prefetch.global.L2 [%0];" ::"l"(from + at));
+}
+
+} // namespace cuatom
+
+#endif

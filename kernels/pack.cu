@@ -1,0 +1,156 @@
+/* Lists the selected elements in one pass. A tile keeps only a bit for each
+ * element while its offset arrives, and fetches the values afterwards. */
+#include "scan.cuh"
+
+namespace cuatom {
+namespace {
+
+constexpr int MOST_WARPS = 16;
+constexpr int SLAB = WARP * WARP; /* a warp's elements: lane j keeps the bits of the j-th 32 */
+
+using Count = Run<SumScan<int64_t>>;
+
+struct List {
+    char *data;
+    int64_t stride;
+    int type;
+
+    static List of(const cuatom_operand &list) {
+        return {list.data, list.along.stride[0], list.type};
+    }
+};
+
+struct Task {
+    Field field;
+    List values, indices;
+    int64_t count, room, first_index;
+    int64_t *total; /* scratch, for the last block to finish */
+    int64_t *selected;
+    cuatom_fault *fault;
+    Ledger ledger;
+};
+
+/* The commonest case: 32 bytes of mask make a lane's word without any voting. */
+__device__ unsigned bits_of_bytes(const char *mask) {
+    const auto *vector = reinterpret_cast<const uint4 *>(mask);
+    const uint4 low = __ldg(vector), high = __ldg(vector + 1);
+    const unsigned word[] = {low.x, low.y, low.z, low.w, high.x, high.y, high.z, high.w};
+    unsigned bits = 0;
+#pragma unroll
+    for (int w = 0; w < 8; w++) /* the product gathers each byte's lowest bit */
+        bits |= (__vsetne4(word[w], 0) * 0x01020408U >> 24) << (4 * w);
+    return bits;
+}
+
+template <class T>
+__device__ unsigned select_slab(const Task &task, int64_t first) {
+    const Field &field = task.field;
+    if (field.mask.type == CUATOM_I8 && field.mask.takes_vectors() && !field.filter.bounded &&
+        first + SLAB <= task.count) {
+        const unsigned set = bits_of_bytes(field.mask.data + first + lane() * WARP);
+        return field.filter.invert_mask ? ~set : set;
+    }
+    unsigned word = 0;
+#pragma unroll 1
+    for (int from = 0; from < SLAB && first + from < task.count; from += STRIP) {
+        const unsigned exists = present(task.count - first - from - lane(), WARP);
+        unsigned chosen = exists;
+        if (field.mask.type)
+            chosen &= field.passes_mask(field.mask.strip(first + from, exists));
+        if (field.filter.bounded) {
+            T item[ITEMS];
+            load<T>(field.x.strip(first + from, exists), item);
+            chosen &= field.passes_filter(item);
+        }
+#pragma unroll
+        for (int k = 0; k < ITEMS; k++) {
+            const unsigned bits = __ballot_sync(ALL_LANES, has(chosen, k));
+            word = from / WARP + k == lane() ? bits : word;
+        }
+    }
+    return word;
+}
+
+template <class T>
+__device__ void list_slab(const Task &task, int64_t first, unsigned word, int64_t listed) {
+#pragma unroll 1
+    for (int from = 0; from < SLAB && first + from < task.count; from += STRIP) {
+        unsigned bits[ITEMS], chosen = 0;
+#pragma unroll
+        for (int k = 0; k < ITEMS; k++) {
+            bits[k] = from_lane(word, from / WARP + k);
+            chosen |= unsigned(has(bits[k], lane())) << k;
+        }
+        T item[ITEMS] = {};
+        if (task.values.type) {
+            const unsigned exists = present(task.count - first - from - lane(), WARP);
+            for_chosen<const T>(task.field.x.strip(first + from, exists), chosen,
+                                [&](int k, const T *element) { item[k] = *element; });
+        }
+#pragma unroll
+        for (int k = 0; k < ITEMS; k++) {
+            const int64_t place = listed + __popc(bits[k] & ((1U << lane()) - 1));
+            const int64_t index = first + from + k * WARP + lane() + task.first_index;
+            listed += __popc(bits[k]);
+            if (!has(chosen, k) || place >= task.room)
+                continue;
+            if (task.values.type)
+                store(task.values.data + place * task.values.stride,
+                      task.field.filter.absolute ? magnitude(item[k]) : item[k]);
+            if (task.indices.type == CUATOM_I32)
+                store(task.indices.data + place * task.indices.stride, int32_t(index));
+            else if (task.indices.type)
+                store(task.indices.data + place * task.indices.stride, index);
+        }
+    }
+}
+
+template <class T>
+__global__ void __launch_bounds__(MOST_WARPS *WARP, 2)
+    pack_tiles(const __grid_constant__ Task task) {
+    const unsigned tile = task.ledger.take_tile();
+    const int64_t first = (int64_t(tile) * warps() + warp()) * SLAB;
+    const unsigned word = select_slab<T>(task, first);
+    const Count up_to = scan_lanes(Count{uint64_t(__popc(word)), 0}, Count::join);
+    const auto before = int64_t(task.ledger.before_warp(tile, up_to).value);
+    if (task.values.type || task.indices.type)
+        list_slab<T>(task, first, word, before);
+    if (tile == task.ledger.tiles - 1 && threadIdx.x == blockDim.x - 1)
+        *task.total = before + int64_t(up_to.value);
+
+    /* The host takes the count's arrival to mean that the lists are complete. */
+    __syncthreads();
+    if (!task.ledger.close() || threadIdx.x != 0)
+        return;
+    const int64_t total = *task.total;
+    if (total > task.room)
+        raise(task.fault, total);
+    if (task.selected)
+        *task.selected = total;
+}
+
+} // namespace
+
+cuatom_status pack(cuatom_workspace *common, const cuatom_pack_job *job) {
+    Workspace &workspace = gpu(common);
+    Task task{Field::of(job->field),
+              List::of(job->values),
+              List::of(job->indices),
+              job->count,
+              job->room,
+              job->fortran,
+              &workspace.control->partial->count,
+              job->selected,
+              &workspace.faults[CUATOM_FAULT_ROOM],
+              {}};
+    const int64_t slabs = std::max<int64_t>(1, divide_up(job->count, SLAB));
+    const auto warps = int(std::clamp<int64_t>(divide_up(slabs, workspace.multiprocessors), 2,
+                                               tune("PACK_WARPS", MOST_WARPS)));
+    CUATOM_TRY(task.ledger.open(workspace, divide_up(slabs, warps)));
+    return with_type(job->field.x.type ? job->field.x.type : CUATOM_I32, [&](auto zero) {
+        return launch(workspace, pack_tiles<decltype(zero)>, {task.ledger.tiles, warps * WARP},
+                      task);
+    });
+}
+
+} // namespace cuatom
