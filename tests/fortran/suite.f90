@@ -1,0 +1,30 @@
+!> Every test that runs on both sides.
+module suite
+    use test_histograms, only: run_histograms
+    use test_intrinsics, only: run_intrinsics
+    use test_particles, only: run_particles
+    use test_reductions, only: run_reductions
+    use test_refusals, only: run_refusals
+    use test_resources, only: run_resources
+    use test_scans, only: run_scans
+    use testing, only: finish, side
+    implicit none(type, external)
+    private
+    public :: run_suite
+
+contains
+
+    subroutine run_suite(memory)
+        integer, intent(in) :: memory
+
+        side = memory
+        call run_resources()
+        call run_refusals()
+        call run_reductions()
+        call run_histograms()
+        call run_scans()
+        call run_particles()
+        call run_intrinsics()
+        call finish()
+    end subroutine run_suite
+end module suite
