@@ -1,6 +1,6 @@
 !> Filters, views, results left in place, atomics and extrema.
 module test_reductions
-    use, intrinsic :: iso_c_binding, only: c_bool, c_f_pointer, c_loc, c_ptr, c_sizeof
+    use, intrinsic :: iso_c_binding, only: c_bool, c_f_pointer, c_loc, c_ptr
     use, intrinsic :: iso_fortran_env, only: int8, int32, int64, real32, real64
     use cuatom, only: CUATOM_OP_MAX, CUATOM_OP_MIN, CUATOM_OP_SUM, cuatom_allocate, &
         cuatom_atomic_max, cuatom_atomic_min, cuatom_copy, cuatom_deallocate, cuatom_extrema, &
@@ -179,7 +179,7 @@ contains
     end subroutine raw_addresses
 
     subroutine members()
-        type, bind(c) :: particle
+        type :: particle
             real(real64) :: position(2)
             integer(int32) :: cell
             real(real32) :: charge
@@ -194,8 +194,8 @@ contains
         particles%position(2) = host(:, :, 2)
         particles%cell = int(host(:, :, 3))
         particles%charge = real(host(:, :, 4), real32)
-        call cuatom_allocate(address, c_sizeof(particles), side)
-        call cuatom_copy(address, c_loc(particles), c_sizeof(particles))
+        call cuatom_allocate(address, size(particles)*storage_size(particles)/8, side)
+        call cuatom_copy(address, c_loc(particles), size(particles)*storage_size(particles)/8)
         call c_f_pointer(address, p, shape(particles))
         call check(cuatom_sum(cuatom_view(p, p(1, 1)%position(2))) == sum(host(:, :, 2)), &
             "a member")
@@ -207,7 +207,7 @@ contains
             "a member in an empty section")
 
         waves = cmplx(host(:, 1, 1), host(:, 2, 1), real64)
-        call cuatom_copy(address, c_loc(waves), c_sizeof(waves))
+        call cuatom_copy(address, c_loc(waves), size(waves)*storage_size(waves)/8)
         call c_f_pointer(address, z, shape(waves))
         call check(cuatom_sum(cuatom_view(z, z(1)%re)) == sum(host(:, 1, 1)), "real parts")
         call check(cuatom_sum(cuatom_view(z(2::2), z(2)%im)) == sum(host(2::2, 2, 1)), &
