@@ -26,6 +26,10 @@ program no_copies
         integer(int32) :: level
     end type cell
 
+    type :: model
+        real(real64), pointer :: u(:, :, :) => null()
+    end type model
+
     integer(c_size_t), parameter :: page = 65536
     integer(c_int), parameter :: prot_none = 0
     real(real64), pointer :: a(:, :, :), b(:, :, :), deep(:, :, :, :, :, :, :)
@@ -52,6 +56,7 @@ program no_copies
 
     call views()
     call functions(a, mask)
+    call components([model(a), model(b)])
     call subroutines()
     call finish()
 
@@ -117,6 +122,20 @@ contains
         levels = cuatom_maxval(u(1:4, 1:4, :), per=3, filter=bad, errmsg=message, stat=status)
         call reached_c()
     end subroutine functions
+
+    subroutine components(models)
+        class(model), intent(in) :: models(:)
+        real(real64) :: value
+
+        value = cuatom_sum(models(2)%u(2:7, 2:7, :), filter=bad, errmsg=message, stat=status)
+        call reached_c()
+        associate (inner => models(1)%u(2:7, 2:7, :), whole => models(2)%u)
+            value = cuatom_sum(inner, filter=bad, errmsg=message, stat=status)
+            call reached_c()
+            value = cuatom_sum(whole(::2, :, 1), filter=bad, errmsg=message, stat=status)
+            call reached_c()
+        end associate
+    end subroutine components
 
     subroutine subroutines()
         call cuatom_reduce(a(2:7, :, :), CUATOM_OP_MIN, b(1, 1, 1), list(:6:2), mask(2:7, :, :), &
