@@ -1,0 +1,3 @@
+#include "runner.h"
+
+const bool on_device = true;
