@@ -362,6 +362,9 @@ void check_plan(const recipe *r, const histogram_plan *plan) {
     selection s = choose_selection(r, all[0].x);
     s.options.flags &= ~(uint32_t)CUATOM_FORTRAN;
     s.options.flags |= (first ? CUATOM_FORTRAN : 0) | (accumulate ? CUATOM_ACCUMULATE : 0);
+    for (int k = 1; k < plan->variables; k++)
+        if (is_automatic(&all[k].axis)) /* refused together with bounds */
+            s.options.flags &= ~(uint32_t)BOUNDS;
 
     cuatom_view views[CUATOM_MAX_VARIABLES];
     cuatom_axis axes[CUATOM_MAX_VARIABLES];

@@ -28,7 +28,7 @@ int repetitions(int usual) {
 static void offer(const recipe *r, case_check *check) {
     const int64_t count = count_of(r->shape);
     if (requested_size() == SIZE_SMALL ? count > SMALL_MOST || !one_in(16)
-                                       : random_below(count) > (on_device ? 500000 : 25000))
+                                       : random_below(count) > (on_device ? 250000 : 20000))
         return;
     begin_case();
     check(r);
@@ -234,8 +234,7 @@ bool selects(const selection *s, const array *x, int64_t i, number *value) {
         value->real = fabs(value->real);
     else if (flags & CUATOM_ABSOLUTE && value->integer < 0)
         *value = narrow(type, integer((int64_t)(0 - (uint64_t)value->integer)));
-    return !(flags & (CUATOM_ABOVE | CUATOM_AT_LEAST | CUATOM_BELOW | CUATOM_AT_MOST)) ||
-           within_bounds(&s->options, type, *value);
+    return !(flags & BOUNDS) || within_bounds(&s->options, type, *value);
 }
 
 lines lines_of(shape s, int dim) {

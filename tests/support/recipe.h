@@ -51,6 +51,8 @@ array *new_input(const recipe *r, const char *name);
 /* Another array of the input's shape and side. */
 array *new_companion(const recipe *r, const char *name, int type, bool is_output);
 
+enum { BOUNDS = CUATOM_ABOVE | CUATOM_AT_LEAST | CUATOM_BELOW | CUATOM_AT_MOST };
+
 /* Options, with the values behind their mask. */
 typedef struct selection {
     cuatom_options options;

@@ -79,6 +79,7 @@ void fail_case(const char *format, ...) {
 
 void abandon_test(void) {
     ck_abort_msg("the test cannot go on");
+    abort();
 }
 
 bool expect_status(cuatom_status got, cuatom_status wanted, const char *call) {
@@ -139,6 +140,11 @@ static void run_variant(const TTest *test, int variant) {
     srunner_free(runner);
     release_arrays();
     reset_contexts();
+}
+
+int skip_tests(const char *why) {
+    puts(why);
+    return EXIT_SKIP;
 }
 
 static int work(const test_entry *tests, int count) {

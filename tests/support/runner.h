@@ -30,8 +30,9 @@ typedef struct test_entry {
     int variants;
 } test_entry;
 
-/* Gives the program's exit status. */
+/* These give the program's exit status. */
 int run_tests(const test_entry *tests, int count);
+int skip_tests(const char *why);
 
 /* Frees the last case's memory, forgets its description and takes a new seed. */
 void begin_case(void);
@@ -51,6 +52,6 @@ bool expect_status(cuatom_status got, cuatom_status wanted, const char *call);
 #define EXPECT_SUCCESS(call) expect_status(call, CUATOM_SUCCESS, #call)
 #define REQUIRE_SUCCESS(call) (EXPECT_SUCCESS(call) ? (void)0 : abandon_test())
 
-void abandon_test(void);
+_Noreturn void abandon_test(void);
 
 #endif

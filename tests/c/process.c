@@ -1,0 +1,119 @@
+/* A program that passes only host memory is left as it was: no CUDA, free to fork
+ * and to exit. */
+#include <dlfcn.h>
+#include <pthread.h>
+#include <stdio.h>
+#include <stdlib.h>
+#include <sys/wait.h>
+#include <unistd.h>
+
+#include "support/recipe.h"
+
+static case_check *const checks[] = {check_reduce, check_atomic,    check_extrema,
+                                     check_scan,   check_histogram, check_scatter,
+                                     check_pack,   check_particles};
+
+/* Long enough for the CPU back end to start its threads. */
+static void call_everything(void) {
+    for (int k = 0; k < COUNT_OF(checks); k++) {
+        begin_case();
+        const recipe r = recipe_for(0, 300000);
+        checks[k](&r);
+    }
+}
+
+static bool sums_rightly(cuatom_context *ctx) {
+    enum { N = 1 << 21 };
+    static int32_t x[N];
+    for (int i = 0; i < N; i++)
+        x[i] = 1;
+    int32_t sum = 0, total = 0;
+    return cuatom_sum_i32(ctx, x, N, &sum) == CUATOM_SUCCESS && sum == N &&
+           cuatom_inclusive_scan_i32(ctx, x, N, x, &total) == CUATOM_SUCCESS && total == N &&
+           x[N / 2] == N / 2 + 1;
+}
+
+static void expect_silent_success(bool (*child)(void)) {
+    int output[2], status = -1;
+    ck_assert_int_eq(pipe(output), 0);
+    const pid_t id = fork();
+    if (id == 0) {
+        dup2(output[1], STDOUT_FILENO);
+        dup2(output[1], STDERR_FILENO);
+        alarm(60);
+        exit(child() ? EXIT_SUCCESS : EXIT_FAILURE);
+    }
+    close(output[1]);
+    char said[256] = "";
+    ck_assert_int_ge(read(output[0], said, sizeof said - 1), 0);
+    close(output[0]);
+    ck_assert_int_eq(waitpid(id, &status, 0), id);
+    ck_assert_str_eq(said, "");
+    ck_assert_int_eq(status, 0);
+}
+
+START_TEST(host_calls_never_load_the_driver) {
+    call_everything();
+    cuatom_context *ctx = NULL;
+    REQUIRE_SUCCESS(cuatom_context_create(&ctx));
+    EXPECT(sums_rightly(ctx));
+    EXPECT_SUCCESS(cuatom_synchronize(ctx));
+    EXPECT_SUCCESS(cuatom_context_destroy(ctx));
+    ck_assert_ptr_null(dlopen("libcuda.so.1", RTLD_LAZY | RTLD_NOLOAD));
+}
+
+/* On the GPU too, if there is one. */
+static bool works_on_both_sides(void) {
+    const double x[] = {3, 1, 2};
+    double min = 0;
+    void *copy = NULL;
+    return sums_rightly(NULL) && !cuatom_allocate(NULL, CUATOM_MEMORY_AUTO, sizeof x, &copy) &&
+           !cuatom_copy(NULL, copy, x, sizeof x) && !cuatom_min_f64(NULL, copy, 3, &min) &&
+           min == 1 && !cuatom_free(NULL, copy);
+}
+
+START_TEST(a_child_works_after_threaded_calls) {
+    call_everything();
+    EXPECT(sums_rightly(NULL));
+    expect_silent_success(works_on_both_sides);
+    EXPECT(sums_rightly(NULL));
+}
+
+static void *work_and_return(void *worked) {
+    *(bool *)worked = works_on_both_sides();
+    return NULL;
+}
+
+static bool leaves_contexts_alive(void) {
+    static cuatom_context *ctx;
+    pthread_t thread;
+    bool worked = false;
+    return !pthread_create(&thread, NULL, work_and_return, &worked) &&
+           !pthread_join(thread, NULL) && worked && works_on_both_sides() &&
+           !cuatom_context_create(&ctx) && !cuatom_reserve(ctx, 1 << 20) && sums_rightly(ctx) &&
+           cuatom_min_f64(ctx, NULL, 1, NULL) == CUATOM_ERROR_ARGUMENT;
+}
+
+static cuatom_context *destroyed_late;
+
+static void destroy_at_exit(void) {
+    cuatom_context_destroy(destroyed_late);
+}
+
+/* Registered before CUDA starts, so it runs after CUDA has shut down. */
+static bool destroys_a_context_at_exit(void) {
+    return !atexit(destroy_at_exit) && !cuatom_context_create(&destroyed_late) &&
+           !cuatom_reserve(destroyed_late, 1 << 20);
+}
+
+START_TEST(exit_with_live_contexts_is_silent) {
+    expect_silent_success(leaves_contexts_alive);
+    expect_silent_success(destroys_a_context_at_exit);
+}
+
+int main(void) {
+    const test_entry tests[] = {{host_calls_never_load_the_driver, 1},
+                                {a_child_works_after_threaded_calls, 1},
+                                {exit_with_live_contexts_is_silent, 1}};
+    return run_tests(tests, COUNT_OF(tests));
+}
