@@ -262,8 +262,7 @@ static bool flushes_subnormals(void) {
     return least + least == 0;
 }
 
-static cuatom_context *enter_odd_mode(void) {
-    fegetenv(&usual_mode);
+static void set_odd_mode(void) {
     feclearexcept(FE_ALL_EXCEPT);
     feenableexcept(FE_INVALID | FE_DIVBYZERO | FE_OVERFLOW);
     fesetround(FE_UPWARD);
@@ -271,6 +270,11 @@ static cuatom_context *enter_odd_mode(void) {
     _MM_SET_FLUSH_ZERO_MODE(_MM_FLUSH_ZERO_ON);
     _MM_SET_DENORMALS_ZERO_MODE(_MM_DENORMALS_ZERO_ON);
 #endif
+}
+
+static cuatom_context *enter_odd_mode(void) {
+    fegetenv(&usual_mode);
+    set_odd_mode();
     return NULL;
 }
 
@@ -291,6 +295,13 @@ START_TEST(the_callers_float_mode_does_not_matter) {
     static const call_style odd_mode = {enter_odd_mode, leave_odd_mode};
     static case_check *const checks[] = {check_reduce,    check_extrema, check_scan,
                                          check_histogram, check_scatter, check_pack};
+    /* The library shares the caller's OpenMP threads, which stay in this mode. */
+    fegetenv(&usual_mode);
+#ifdef _OPENMP
+#pragma omp parallel
+#endif
+    set_odd_mode();
+    fesetenv(&usual_mode);
     use_call_style(&odd_mode);
     for (int k = 0; k < COUNT_OF(checks); k++) {
         const int variant = _i / REAL_TYPES * TYPES + _i % REAL_TYPES;

@@ -1,0 +1,5 @@
+"""Agreement with NumPy, for samples in host memory."""
+
+import agreement
+
+agreement.main(agreement.HOST)
