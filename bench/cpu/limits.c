@@ -4,23 +4,24 @@
 #include "cpu/simd.h"
 #include "rows.h"
 
-enum { CHUNK = 1 << 22, CACHE_LINE = 8, AHEAD = 512 };
+enum { CHUNK = 1 << 22, STREAMS = 4 };
 
 /* Several streams keep more loads in flight than one. */
 CUATOM_CPU_SIMD int64_t read_chunk(const double *x, int streams) {
-    const int length = CHUNK / streams;
-    int64_t seen[CACHE_LINE] = {0}, all = 0;
-    for (int i = 0; i < length; i += CACHE_LINE) {
-        for (const double *line = x + i; line < x + CHUNK; line += length) {
-            __builtin_prefetch(line + AHEAD);
-#pragma omp simd
-            for (int k = 0; k < CACHE_LINE; k++)
-                seen[k] |= cuatom_bits_f64(line[k]);
-        }
+    const int length = CHUNK / STREAMS;
+    int64_t seen = 0;
+    if (streams == 1) {
+#pragma omp simd reduction(| : seen)
+        for (int i = 0; i < CHUNK; i++)
+            seen |= cuatom_bits_f64(x[i]);
+        return seen;
     }
-    for (int k = 0; k < CACHE_LINE; k++)
-        all |= seen[k];
-    return all;
+    const double *second = x + length, *third = second + length, *fourth = third + length;
+#pragma omp simd reduction(| : seen)
+    for (int i = 0; i < length; i++)
+        seen |= cuatom_bits_f64(x[i]) | cuatom_bits_f64(second[i]) | cuatom_bits_f64(third[i]) |
+                cuatom_bits_f64(fourth[i]);
+    return seen;
 }
 
 static bool read_all(const arrays *data, int streams) {
@@ -58,7 +59,7 @@ static bool all_were_copied(const arrays *data, int variant) {
 
 const row limit_rows[] = {
     {"read, 1 stream", BY_READING, 8.0 * ELEMENTS, read_all, all_were_read, 1, false},
-    {"read, 4 streams", BY_READING, 8.0 * ELEMENTS, read_all, all_were_read, 4, false},
+    {"read, 4 streams", BY_READING, 8.0 * ELEMENTS, read_all, all_were_read, STREAMS, false},
     {"memcpy, 32 MiB at a time", BY_COPYING, 16.0 * ELEMENTS, copy_all, all_were_copied, CHUNK,
      false},
     {"memcpy, 256 MiB at a time", BY_COPYING, 16.0 * ELEMENTS, copy_all, all_were_copied, 8 * CHUNK,

@@ -38,12 +38,41 @@ static int64_t lowest_key(const cuatom_cpu_block *block, int flip) {
     }
 }
 
-cuatom_candidate cuatom_cpu_challenge(cuatom_candidate best, const cuatom_cpu_block *block,
-                                      int flip) {
-    if (block->count == 0)
-        return best;
+#define ANY_BELOW(bits)                                                                            \
+    CUATOM_CPU_SIMD bool any_below_##bits(const int##bits##_t *x, const uint8_t *selected,         \
+                                          int length, int##bits##_t toggle, int##bits##_t key) {   \
+        int##bits##_t any = 0;                                                                     \
+        if (!selected) {                                                                           \
+            _Pragma("GCC unroll 4") for (int i = 0; i < length; i++) any |=                        \
+                -(int##bits##_t)((x[i] ^ toggle) < key);                                           \
+            return any;                                                                            \
+        }                                                                                          \
+        for (int i = 0; i < length; i++)                                                           \
+            any |= -(int##bits##_t)((x[i] ^ toggle) < key) & selected[i];                          \
+        return any;                                                                                \
+    }
+ANY_BELOW(32)
+ANY_BELOW(64)
+
+/* Gives every real the key that it would have with the winner's sign. That is its own key
+ * when the signs agree, and otherwise the sign bit decides. NaNs lie beyond the infinities. */
+static bool may_beat(int64_t key, const cuatom_cpu_block *block, int flip) {
+    const bool negative = cuatom_is_real(block->type) && (key ^ flip) < 0;
+    if (cuatom_type_size(block->type) == sizeof(int32_t))
+        return any_below_32(block->x, block->selected, block->span.length,
+                            (negative ? INT32_MAX : 0) ^ flip, (int32_t)key);
+    return any_below_64(block->x, block->selected, block->span.length,
+                        (negative ? INT64_MAX : 0) ^ flip, key);
+}
+
+bool cuatom_cpu_challenge(cuatom_candidate *best, const cuatom_cpu_block *block, int flip) {
+    /* Where the last block won, the data are probably falling and this one will too. */
+    const bool settled = best->index < block->span.first - CUATOM_CPU_BLOCK;
+    if (block->count == 0 || (settled && !may_beat(best->key, block, flip)))
+        return false;
     const cuatom_candidate challenger = {lowest_key(block, flip), block->span.first};
-    return cuatom_better(best, challenger, cuatom_is_real(block->type));
+    *best = cuatom_better(*best, challenger, cuatom_is_real(block->type));
+    return true;
 }
 
 CUATOM_CPU_TEMPLATE int first_tie(int type, const cuatom_cpu_block *block, int64_t key, int flip) {

@@ -5,9 +5,10 @@
 
 #include "cpu/block.h"
 
-/* The better of `best` and the block, whose index is that of its first element. */
-cuatom_candidate cuatom_cpu_challenge(cuatom_candidate best, const cuatom_cpu_block *block,
-                                      int flip);
+/* Lets a later block challenge `best`; a block's index is that of its first element.
+ * Gives false when a quick look has shown that it cannot win. A block with a selected
+ * NaN gives true for the minimum, the maximum or both. */
+bool cuatom_cpu_challenge(cuatom_candidate *best, const cuatom_cpu_block *block, int flip);
 
 /* Moves the index of a line's winner from the start of its block to the element. */
 cuatom_candidate cuatom_cpu_locate(cuatom_candidate best, const cuatom_field *field, int64_t line,

@@ -34,9 +34,9 @@ static void survey_part(void *argument, int64_t part) {
                     cuatom_cpu_share(plan->field->x.along.count, plan->parts, part));
     while (cuatom_cpu_next(&block)) {
         survey.count += block.count;
-        survey.min = cuatom_cpu_challenge(survey.min, &block, cuatom_flip(CUATOM_MIN));
-        survey.max = cuatom_cpu_challenge(survey.max, &block, cuatom_flip(CUATOM_MAX));
-        if (cuatom_is_real(block.type))
+        const bool low = cuatom_cpu_challenge(&survey.min, &block, cuatom_flip(CUATOM_MIN));
+        const bool high = cuatom_cpu_challenge(&survey.max, &block, cuatom_flip(CUATOM_MAX));
+        if ((low || high) && cuatom_is_real(block.type))
             survey.nans += count_nans(block.type, block.x, block.selected, block.span.length);
     }
     plan->survey[part] = survey;

@@ -2,33 +2,51 @@
 
 #include "cpu/terms.h"
 
-CUATOM_CPU_TEMPLATE int64_t bin_or_code(int64_t bin, double x, double lo, double hi) {
-    bin = x <= hi ? bin : CUATOM_BIN_ABOVE;
-    bin = x < lo ? CUATOM_BIN_BELOW : bin;
-    return x == x ? bin : CUATOM_BIN_NAN;
+CUATOM_CPU_SIMD void mark_outside(int64_t *restrict bin, const double *restrict x, int length,
+                                  double lo, double hi) {
+    for (int i = 0; i < length; i++) {
+        const int64_t not_above = x[i] <= hi ? bin[i] : CUATOM_BIN_ABOVE;
+        const int64_t number = x[i] < lo ? CUATOM_BIN_BELOW : not_above;
+        bin[i] = x[i] == x[i] ? number : CUATOM_BIN_NAN;
+    }
 }
 
-CUATOM_CPU_SIMD void guess_even(int64_t *restrict bin, const cuatom_even_bins *shared,
+/* Samples outside get bin 0 for now; false if there are any. */
+CUATOM_CPU_SIMD bool guess_even(int64_t *restrict bin, const cuatom_even_bins *shared,
                                 const double *restrict x, int length) {
     const cuatom_even_bins even = *shared;
+    int64_t all_inside = -1;
     for (int i = 0; i < length; i++) {
-        const double inside = (x[i] >= even.lo) & (x[i] <= even.hi) ? x[i] : even.lo;
-        bin[i] = bin_or_code(cuatom_even_guess(&even, inside), x[i], even.lo, even.hi);
+        const bool inside = (x[i] >= even.lo) & (x[i] <= even.hi);
+        all_inside &= -(int64_t)inside;
+        bin[i] = cuatom_even_guess(&even, inside ? x[i] : even.lo);
     }
+    return all_inside;
 }
 
-/* All samples take each step of the binary search together, so that their loads overlap. */
-CUATOM_CPU_SIMD void search_edges(int64_t *restrict bin, const double *restrict edge, int64_t bins,
-                                  const double *restrict x, int length) {
-    memset(bin, 0, (size_t)length * sizeof *bin);
-    for (int64_t possible = bins; possible > 1; possible -= possible / 2) {
-        const int64_t step = possible / 2;
-        for (int i = 0; i < length; i++)
-            bin[i] += step & -(int64_t)(edge[bin[i] + step] <= x[i]);
+/* Several samples take each step of the binary search together, so that their loads overlap. */
+static void search_edges(int64_t *restrict bin, const double *restrict edge, int64_t bins,
+                         const double *restrict x, int length) {
+    enum { TOGETHER = 8 };
+    int i = 0;
+    for (; i + TOGETHER <= length; i += TOGETHER) {
+        const double *reached[TOGETHER];
+#pragma GCC unroll 8
+        for (int k = 0; k < TOGETHER; k++)
+            reached[k] = edge;
+        for (uint64_t possible = (uint64_t)bins; possible > 1; possible -= possible / 2) {
+#pragma GCC unroll 8
+            for (int k = 0; k < TOGETHER; k++) {
+                const double *middle = reached[k] + possible / 2;
+                reached[k] = *middle <= x[i + k] ? middle : reached[k];
+            }
+        }
+#pragma GCC unroll 8
+        for (int k = 0; k < TOGETHER; k++)
+            bin[i + k] = reached[k] - edge;
     }
-    const double lo = edge[0], hi = edge[bins];
-    for (int i = 0; i < length; i++)
-        bin[i] = bin_or_code(bin[i], x[i], lo, hi);
+    for (; i < length; i++)
+        bin[i] = cuatom_stored_bin(edge, bins, x[i]);
 }
 
 /* Bins one integer wide, such as keys, need no multiplication. */
@@ -61,11 +79,13 @@ void cuatom_cpu_look_up(int64_t *bin, const cuatom_bins *bins, const double *edg
         return;
     }
     const double *reals = cuatom_cpu_as_reals(x, type, length, &buffer);
-    if (bins->lookup != CUATOM_LOOKUP_EVEN)
+    if (bins->lookup != CUATOM_LOOKUP_EVEN) {
         search_edges(bin, edges, bins->bins, reals, length);
-    else if (bins->even.guessable)
-        guess_even(bin, &bins->even, reals, length);
-    else
+        mark_outside(bin, reals, length, edges[0], edges[bins->bins]);
+    } else if (!bins->even.guessable) {
         for (int i = 0; i < length; i++)
             bin[i] = cuatom_even_bin(&bins->even, reals[i]);
+    } else if (!guess_even(bin, &bins->even, reals, length)) {
+        mark_outside(bin, reals, length, bins->even.lo, bins->even.hi);
+    }
 }

@@ -5,7 +5,7 @@
 #include "cpu/operations.h"
 #include "cpu/terms.h"
 
-enum { ENOUGH_TASKS = 128, PIECE_ELEMENTS = 1 << 16, SUM_LANES = 32 };
+enum { ENOUGH_TASKS = 128, PIECE_ELEMENTS = 1 << 16 };
 
 /* A sum, or a candidate with its key as the term. */
 typedef struct partial {
@@ -77,17 +77,15 @@ static void deliver(const reduction *plan, int64_t line, int64_t piece, partial 
 
 /* The lanes fix the order of the additions, whatever the width of the CPU's vectors. */
 CUATOM_CPU_SIMD double sum_reals(const double *x, int length) {
-    double sum = 0;
+    enum { LANES = 4, STEP = 4 * LANES };
+    typedef double lanes __attribute__((vector_size(LANES * sizeof(double)), aligned(8)));
+    lanes partial_sums = {0};
     int i = 0;
-    if (length >= SUM_LANES) {
-        double lane[SUM_LANES] = {0};
-        for (; i + SUM_LANES <= length; i += SUM_LANES)
-            for (int l = 0; l < SUM_LANES; l++)
-                lane[l] += x[i + l];
-        for (int l = 0; l < SUM_LANES / 4; l++)
-            sum += (lane[l] + lane[l + SUM_LANES / 4]) +
-                   (lane[l + SUM_LANES / 2] + lane[l + 3 * SUM_LANES / 4]);
+    for (; i + STEP <= length; i += STEP) {
+        const lanes *next = (const lanes *)(x + i);
+        partial_sums += (next[0] + next[1]) + (next[2] + next[3]);
     }
+    double sum = (partial_sums[0] + partial_sums[1]) + (partial_sums[2] + partial_sums[3]);
     for (; i < length; i++)
         sum += x[i];
     return sum;
@@ -100,25 +98,28 @@ CUATOM_CPU_SIMD int64_t sum_integers(const int64_t *x, int length) {
     return (int64_t)sum;
 }
 
-static partial follow_line(const reduction *plan, int64_t line, cuatom_cpu_range range) {
-    const int op = plan->report->op;
-    partial part = {cuatom_cpu_identity(plan->fold), CUATOM_NOWHERE};
+static partial best_on_line(const reduction *plan, int64_t line, cuatom_cpu_range range) {
+    cuatom_candidate best = cuatom_no_candidate();
+    cuatom_cpu_block block;
+    for (cuatom_cpu_open(&block, plan->field, line, range); cuatom_cpu_next(&block);)
+        cuatom_cpu_challenge(&best, &block, cuatom_flip(plan->report->op));
+    return partial_of(best);
+}
+
+static partial sum_of_line(const reduction *plan, int64_t line, cuatom_cpu_range range) {
+    cuatom_number sum = cuatom_cpu_identity(plan->fold);
     cuatom_cpu_block block;
     cuatom_cpu_buffer buffer;
     for (cuatom_cpu_open(&block, plan->field, line, range); cuatom_cpu_next(&block);) {
-        if (op != CUATOM_SUM) {
-            part = partial_of(cuatom_cpu_challenge(candidate_of(part), &block, cuatom_flip(op)));
-        } else if (block.count > 0) {
-            const void *terms = cuatom_cpu_terms(&block, op, &buffer);
-            cuatom_number sum;
-            if (plan->fold == CUATOM_CPU_ADD_REALS)
-                sum.real = sum_reals(terms, block.span.length);
-            else
-                sum.integer = sum_integers(terms, block.span.length);
-            part.term = cuatom_cpu_combine(plan->fold, part.term, sum);
-        }
+        const void *terms = cuatom_cpu_terms(&block, CUATOM_SUM, &buffer);
+        cuatom_number more;
+        if (plan->fold == CUATOM_CPU_ADD_REALS)
+            more.real = sum_reals(terms, block.span.length);
+        else
+            more.integer = sum_integers(terms, block.span.length);
+        sum = cuatom_cpu_combine(plan->fold, sum, more);
     }
-    return part;
+    return (partial){sum, CUATOM_NOWHERE};
 }
 
 /* cuatom_better for each line, given that `place` is later than every index so far. */
@@ -150,14 +151,14 @@ static void sweep_lines(const reduction *plan, cuatom_cpu_range lines, int64_t p
     cuatom_cpu_fill(&running, width, cuatom_cpu_identity(plan->fold));
     cuatom_cpu_fill(&index, width, (cuatom_number){.integer = CUATOM_NOWHERE});
     for (int64_t place = range.first; place < range.end; place++) {
-        cuatom_cpu_read(&block, plan->field, (cuatom_cpu_span){place, lines.first, width});
-        if (block.count == 0)
-            continue;
-        const void *terms = cuatom_cpu_terms(&block, plan->report->op, &buffer);
-        if (plan->report->index)
-            note_places(block.selected, index.i64, running.i64, terms, width, place,
-                        cuatom_is_real(block.type));
-        cuatom_cpu_combine_each(plan->fold, &running, terms, width);
+        for (cuatom_cpu_open(&block, plan->field, place, lines); cuatom_cpu_next(&block);) {
+            const int64_t j = block.span.first - lines.first;
+            const void *terms = cuatom_cpu_terms(&block, plan->report->op, &buffer);
+            if (plan->report->index)
+                note_places(block.selected, index.i64 + j, running.i64 + j, terms,
+                            block.span.length, place, cuatom_is_real(block.type));
+            cuatom_cpu_combine_each(plan->fold, running.i64 + j, terms, block.span.length);
+        }
     }
     for (int j = 0; j < width; j++)
         deliver(plan, lines.first + j, piece, (partial){{.integer = running.i64[j]}, index.i64[j]});
@@ -172,7 +173,9 @@ static void reduce_task(void *argument, int64_t task) {
         sweep_lines(plan, lines, piece, range);
     else
         for (int64_t line = lines.first; line < lines.end; line++)
-            deliver(plan, line, piece, follow_line(plan, line, range));
+            deliver(
+                plan, line, piece,
+                (plan->report->op == CUATOM_SUM ? sum_of_line : best_on_line)(plan, line, range));
 }
 
 static void join_pieces(const reduction *plan) {

@@ -209,35 +209,39 @@ static cuatom_status scan_in_two_passes(cuatom_workspace *workspace, scanning *p
 
 /* ---- Across many lines ---- */
 
-static void restart_segments(const scanning *plan, cuatom_cpu_buffer *running,
-                             cuatom_cpu_span span) {
+static void restart_segments(const scanning *plan, int64_t *running, cuatom_cpu_span span) {
     uint8_t heads[CUATOM_CPU_BLOCK];
     find_heads(heads, &plan->job->segments, span,
                (cuatom_cpu_span){span.line - 1, span.first, span.length});
     for (int j = 0; j < span.length; j++)
-        running->i64[j] = heads[j] ? plan->start.integer : running->i64[j];
+        running[j] = heads[j] ? plan->start.integer : running[j];
+}
+
+/* Takes one step on each line that the block crosses. */
+static void step_lines(const scanning *plan, int64_t *running, const cuatom_cpu_block *block) {
+    const cuatom_scan_job *job = plan->job;
+    const cuatom_cpu_span span = block->span;
+    cuatom_cpu_buffer before, buffer;
+    if (job->segments.type && span.line > 0)
+        restart_segments(plan, running, span);
+    if (job->exclusive)
+        memcpy(&before, running, (size_t)span.length * sizeof *running);
+    cuatom_cpu_combine_each(plan->fold, running, cuatom_cpu_terms(block, job->op, &buffer),
+                            span.length);
+    store_prefixes(job, span, job->exclusive ? before.i64 : running);
 }
 
 static void sweep_lines(void *argument, int64_t group) {
     const scanning *plan = argument;
-    const cuatom_scan_job *job = plan->job;
     const cuatom_cpu_range lines = cuatom_cpu_share(plan->lines, plan->groups, group);
     const int width = (int)(lines.end - lines.first);
     cuatom_cpu_block block;
-    cuatom_cpu_buffer running, before, buffer;
+    cuatom_cpu_buffer running;
     cuatom_cpu_fill(&running, width, plan->start);
-    for (int64_t place = 0; place < plan->length; place++) {
-        const cuatom_cpu_span span = {place, lines.first, width};
-        cuatom_cpu_read(&block, &job->field, span);
-        if (job->segments.type && place > 0)
-            restart_segments(plan, &running, span);
-        if (job->exclusive)
-            memcpy(&before, &running, (size_t)width * sizeof(cuatom_number));
-        cuatom_cpu_combine_each(plan->fold, &running, cuatom_cpu_terms(&block, job->op, &buffer),
-                                width);
-        store_prefixes(job, span, job->exclusive ? &before : &running);
-    }
-    store_totals(job, lines.first, &running, width);
+    for (int64_t place = 0; place < plan->length; place++)
+        for (cuatom_cpu_open(&block, &plan->job->field, place, lines); cuatom_cpu_next(&block);)
+            step_lines(plan, running.i64 + (block.span.first - lines.first), &block);
+    store_totals(plan->job, lines.first, &running, width);
 }
 
 static void sweep(scanning plan, int threads) {

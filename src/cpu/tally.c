@@ -48,43 +48,71 @@ void cuatom_cpu_begin_part(const cuatom_cpu_tally *tally, int64_t part) {
     CUATOM_CPU_FOR_TYPE(fill_typed, tally->type, table_of(tally, part), tally->slots, inert);
 }
 
-/* Skipped values go to a spare counter: a branch would often be mispredicted. */
-static void count_slots(int64_t *counts, const int64_t *slot, int length) {
-    int64_t skipped = 0;
+CUATOM_CPU_SIMD bool any_skipped(const int64_t *slot, int length) {
+    int64_t signs = 0;
+#pragma GCC unroll 4
+    for (int i = 0; i < length; i++)
+        signs |= slot[i];
+    return signs < 0;
+}
+
+/* Lists the values that have slots. A branch for each would often be mispredicted. */
+static int list_taken(uint16_t *restrict taken, const int64_t *restrict slot, int length) {
+    size_t count = 0;
 #pragma GCC unroll 4
     for (int i = 0; i < length; i++) {
-        const uintptr_t skip = (uintptr_t)(slot[i] >> 63);
-        const uintptr_t counter = (uintptr_t)counts + (uintptr_t)slot[i] * sizeof *counts;
-        ++*(uint64_t *)((counter & ~skip) | ((uintptr_t)&skipped & skip));
+        taken[count] = (uint16_t)i;
+        count += slot[i] >= 0;
+    }
+    return (int)count;
+}
+
+/* A plain comparison turns most offers away sooner than their keys would. */
+CUATOM_CPU_TEMPLATE bool wins(int type, int op, cuatom_number offered, cuatom_number held) {
+    const int flip = cuatom_flip(op);
+    if (cuatom_is_real(type) && (flip ? offered.real < held.real : offered.real > held.real))
+        return false;
+    return cuatom_number_key(offered, type, flip) < cuatom_number_key(held, type, flip);
+}
+
+/* Without `taken`, every value has a slot. */
+CUATOM_CPU_TEMPLATE void fold_by(int type, int op, void *restrict table, const int64_t *slot,
+                                 const void *values, const uint16_t *taken, int count) {
+#pragma GCC unroll 2
+    for (int k = 0; k < count; k++) {
+        const int i = taken ? taken[k] : k;
+        const cuatom_number held = cuatom_load_number(table, type, slot[i]);
+        const cuatom_number offered =
+            values ? cuatom_load_number(values, type, i) : (cuatom_number){.integer = 1};
+        if (op == CUATOM_SUM)
+            cuatom_store_number(table, type, slot[i],
+                                cuatom_cpu_combine(cuatom_cpu_fold_of(op, type), held, offered));
+        else if (wins(type, op, offered, held))
+            cuatom_store_number(table, type, slot[i], offered);
     }
 }
 
-CUATOM_CPU_TEMPLATE void fold_typed(int type, void *restrict table, const int64_t *restrict slot,
-                                    const void *restrict values, int length, int op) {
-    const cuatom_cpu_fold add = cuatom_cpu_fold_of(CUATOM_SUM, type);
-    const int flip = cuatom_flip(op);
-    if (op == CUATOM_SUM) {
-        for (int i = 0; i < length; i++)
-            if (slot[i] >= 0)
-                cuatom_store_number(table, type, slot[i],
-                                    cuatom_cpu_combine(add,
-                                                       cuatom_load_number(table, type, slot[i]),
-                                                       cuatom_load_number(values, type, i)));
-        return;
-    }
-    for (int i = 0; i < length; i++)
-        if (slot[i] >= 0 && cuatom_cpu_key_at(values, type, i, flip) <
-                                cuatom_cpu_key_at(table, type, slot[i], flip))
-            cuatom_store_number(table, type, slot[i], cuatom_load_number(values, type, i));
+CUATOM_CPU_TEMPLATE void fold_any(int type, int op, void *table, const int64_t *slot,
+                                  const void *values, const uint16_t *taken, int count) {
+    if (!values)
+        fold_by(CUATOM_I64, CUATOM_SUM, table, slot, NULL, taken, count);
+    else if (op == CUATOM_SUM)
+        CUATOM_CPU_FOR_TYPE(fold_by, type, CUATOM_SUM, table, slot, values, taken, count);
+    else if (op == CUATOM_MIN)
+        CUATOM_CPU_FOR_TYPE(fold_by, type, CUATOM_MIN, table, slot, values, taken, count);
+    else
+        CUATOM_CPU_FOR_TYPE(fold_by, type, CUATOM_MAX, table, slot, values, taken, count);
 }
 
 void cuatom_cpu_tally_up(const cuatom_cpu_tally *tally, int64_t part, const int64_t *slot,
                          const void *values, int length) {
     void *table = table_of(tally, part);
-    if (values)
-        CUATOM_CPU_FOR_TYPE(fold_typed, tally->type, table, slot, values, length, tally->op);
+    uint16_t taken[CUATOM_CPU_BLOCK];
+    if (any_skipped(slot, length))
+        fold_any(tally->type, tally->op, table, slot, values, taken,
+                 list_taken(taken, slot, length));
     else
-        count_slots(table, slot, length);
+        fold_any(tally->type, tally->op, table, slot, values, NULL, length);
 }
 
 static void merge_block(void *argument, int64_t block) {

@@ -118,7 +118,6 @@ CUATOM_CPU_SIMD void combine_each(cuatom_cpu_fold fold, void *restrict running,
     CUATOM_CPU_FOR_FOLD(combine_by, fold, running, terms, length);
 }
 
-void cuatom_cpu_combine_each(cuatom_cpu_fold fold, cuatom_cpu_buffer *running, const void *terms,
-                             int length) {
+void cuatom_cpu_combine_each(cuatom_cpu_fold fold, void *running, const void *terms, int length) {
     combine_each(fold, running, terms, length);
 }

@@ -65,7 +65,6 @@ void cuatom_cpu_values(void *values, int type, const void *terms, int length, in
 void cuatom_cpu_fill(cuatom_cpu_buffer *terms, int length, cuatom_number term);
 
 /* running[i] = combine(running[i], terms[i]) */
-void cuatom_cpu_combine_each(cuatom_cpu_fold fold, cuatom_cpu_buffer *running, const void *terms,
-                             int length);
+void cuatom_cpu_combine_each(cuatom_cpu_fold fold, void *running, const void *terms, int length);
 
 #endif
