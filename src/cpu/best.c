@@ -38,21 +38,26 @@ static int64_t lowest_key(const cuatom_cpu_block *block, int flip) {
     }
 }
 
-#define ANY_BELOW(bits)                                                                            \
-    CUATOM_CPU_SIMD bool any_below_##bits(const int##bits##_t *x, const uint8_t *selected,         \
-                                          int length, int##bits##_t toggle, int##bits##_t key) {   \
-        int##bits##_t any = 0;                                                                     \
-        if (!selected) {                                                                           \
-            _Pragma("GCC unroll 4") for (int i = 0; i < length; i++) any |=                        \
-                -(int##bits##_t)((x[i] ^ toggle) < key);                                           \
+#define ANY_BELOW(name, Key)                                                                       \
+    CUATOM_CPU_SIMD bool name(const Key *x, const uint8_t *selected, int length, Key toggle,       \
+                              Key key) {                                                           \
+        Key any = 0;                                                                               \
+        if (selected) {                                                                            \
+            for (int i = 0; i < length; i++)                                                       \
+                any |= -(Key)((x[i] ^ toggle) < key) & selected[i];                                \
             return any;                                                                            \
         }                                                                                          \
-        for (int i = 0; i < length; i++)                                                           \
-            any |= -(int##bits##_t)((x[i] ^ toggle) < key) & selected[i];                          \
+        const int64_t apart = cuatom_cpu_stream_length(length);                                    \
+        for (int64_t i = 0; i < apart; i++)                                                        \
+            any |= -(Key)((x[i] ^ toggle) < key) | -(Key)((x[i + apart] ^ toggle) < key) |         \
+                   -(Key)((x[i + 2 * apart] ^ toggle) < key) |                                     \
+                   -(Key)((x[i + 3 * apart] ^ toggle) < key);                                      \
+        for (int64_t i = 4 * apart; i < length; i++)                                               \
+            any |= -(Key)((x[i] ^ toggle) < key);                                                  \
         return any;                                                                                \
     }
-ANY_BELOW(32)
-ANY_BELOW(64)
+ANY_BELOW(any_below_32, int32_t)
+ANY_BELOW(any_below_64, int64_t)
 
 /* Gives every real the key that it would have with the winner's sign. That is its own key
  * when the signs agree, and otherwise the sign bit decides. NaNs lie beyond the infinities. */
@@ -67,7 +72,7 @@ static bool may_beat(int64_t key, const cuatom_cpu_block *block, int flip) {
 
 bool cuatom_cpu_challenge(cuatom_candidate *best, const cuatom_cpu_block *block, int flip) {
     /* Where the last block won, the data are probably falling and this one will too. */
-    const bool settled = best->index < block->span.first - CUATOM_CPU_BLOCK;
+    const bool settled = best->index < block->span.first - block->span.length;
     if (block->count == 0 || (settled && !may_beat(best->key, block, flip)))
         return false;
     const cuatom_candidate challenger = {lowest_key(block, flip), block->span.first};
@@ -91,9 +96,15 @@ cuatom_candidate cuatom_cpu_locate(cuatom_candidate best, const cuatom_field *fi
                                    int flip) {
     if (best.index == CUATOM_NOWHERE)
         return best;
+    const bool real = cuatom_is_real(field->x.type);
     cuatom_cpu_block block;
-    cuatom_cpu_read(&block, field,
-                    cuatom_cpu_span_at(&field->x, line, best.index, field->x.along.count));
-    best.index += CUATOM_CPU_FOR_TYPE(first_tie, block.type, &block, best.key, flip);
+    cuatom_cpu_open(&block, field, line, (cuatom_cpu_range){best.index, field->x.along.count});
+    while (cuatom_cpu_next(&block) && block.span.first + block.span.length < block.range.end) {
+        const int64_t key = lowest_key(&block, flip);
+        if (CUATOM_TIE_KEY(key, real) == CUATOM_TIE_KEY(best.key, real))
+            break;
+    }
+    best.index =
+        block.span.first + CUATOM_CPU_FOR_TYPE(first_tie, block.type, &block, best.key, flip);
     return best;
 }

@@ -86,9 +86,30 @@ void cuatom_cpu_read(cuatom_cpu_block *block, const cuatom_field *field, cuatom_
 bool cuatom_cpu_next(cuatom_cpu_block *block) {
     const cuatom_field *field = block->field;
     const int64_t first = block->span.first + block->span.length;
-    if (first >= block->end)
+    if (first >= block->range.end)
         return false;
     const cuatom_operand *leader = field->x.type ? &field->x : &field->mask;
-    cuatom_cpu_read(block, field, cuatom_cpu_span_at(leader, block->span.line, first, block->end));
+    cuatom_cpu_read(block, field,
+                    cuatom_cpu_span_at(leader, block->span.line, first, block->range.end));
+    return true;
+}
+
+static bool is_used_in_place(const cuatom_field *field) {
+    const cuatom_walk *walk = &field->x.along;
+    return walk->rank == 1 && walk->stride[0] == cuatom_type_size(field->x.type) &&
+           !field->mask.type && !field->filter.absolute && !field->filter.bounded;
+}
+
+bool cuatom_cpu_next_long(cuatom_cpu_block *block) {
+    /* A block may have to be read again, so it stays a small share of the whole. */
+    enum { LONGEST = 32 * CUATOM_CPU_BLOCK, SHARE = 2 };
+    const int64_t first = block->span.first + block->span.length;
+    const int64_t blocks_read = (first - block->range.first) / CUATOM_CPU_BLOCK;
+    const int64_t length =
+        cuatom_cpu_least(cuatom_cpu_least(blocks_read / SHARE * CUATOM_CPU_BLOCK, LONGEST),
+                         block->range.end - first);
+    if (length <= CUATOM_CPU_BLOCK || !is_used_in_place(block->field))
+        return cuatom_cpu_next(block);
+    cuatom_cpu_read(block, block->field, (cuatom_cpu_span){block->span.line, first, (int)length});
     return true;
 }

@@ -13,7 +13,7 @@ typedef struct cuatom_cpu_block {
     const uint8_t *selected; /* 0 or 1 for each element, or NULL when all are selected */
 
     const cuatom_field *field;
-    int64_t end;
+    cuatom_cpu_range range;
     uint8_t flags[CUATOM_CPU_BLOCK];
     cuatom_cpu_buffer gathered, spare;
 } cuatom_cpu_block;
@@ -25,11 +25,22 @@ static inline void cuatom_cpu_open(cuatom_cpu_block *block, const cuatom_field *
                                    cuatom_cpu_range range) {
     block->span = (cuatom_cpu_span){line, range.first, 0};
     block->field = field;
-    block->end = range.end;
+    block->range = range;
 }
 
 /* Reads the next block; false at the end of the range. */
 bool cuatom_cpu_next(cuatom_cpu_block *block);
+
+/* The same for callers that need no buffer: blocks that are used where they lie grow
+ * past CUATOM_CPU_BLOCK, long enough to be read in several streams. */
+bool cuatom_cpu_next_long(cuatom_cpu_block *block);
+
+/* One core gets a third more from memory in four streams than in one. This is the
+ * length of each; they leave the block's last elements, or all of a short block. */
+static inline int cuatom_cpu_stream_length(int length) {
+    enum { STREAMS = 4, WHOLE_VECTORS = 16 };
+    return length > CUATOM_CPU_BLOCK ? length / STREAMS / WHOLE_VECTORS * WHOLE_VECTORS : 0;
+}
 
 static inline bool cuatom_cpu_is_selected(const cuatom_cpu_block *block, int i) {
     return !block->selected || block->selected[i];

@@ -32,7 +32,7 @@ static void survey_part(void *argument, int64_t part) {
     cuatom_cpu_block block;
     cuatom_cpu_open(&block, plan->field, 0,
                     cuatom_cpu_share(plan->field->x.along.count, plan->parts, part));
-    while (cuatom_cpu_next(&block)) {
+    while (cuatom_cpu_next_long(&block)) {
         survey.count += block.count;
         const bool low = cuatom_cpu_challenge(&survey.min, &block, cuatom_flip(CUATOM_MIN));
         const bool high = cuatom_cpu_challenge(&survey.max, &block, cuatom_flip(CUATOM_MAX));

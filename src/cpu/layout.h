@@ -15,7 +15,7 @@ typedef union cuatom_cpu_buffer {
     int8_t i8[CUATOM_CPU_BLOCK];
 } cuatom_cpu_buffer;
 
-/* From 1 to CUATOM_CPU_BLOCK neighbouring elements of a line. */
+/* Neighbouring elements of a line: at least 1, and few enough for a buffer unless dense. */
 typedef struct cuatom_cpu_span {
     int64_t line, first;
     int length;

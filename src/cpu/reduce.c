@@ -3,6 +3,7 @@
  * does not depend on the number of threads. */
 #include "cpu/best.h"
 #include "cpu/operations.h"
+#include "cpu/sum.h"
 #include "cpu/terms.h"
 
 enum { ENOUGH_TASKS = 128, PIECE_ELEMENTS = 1 << 16 };
@@ -75,33 +76,10 @@ static void deliver(const reduction *plan, int64_t line, int64_t piece, partial 
         report_line(plan, line, part);
 }
 
-/* The lanes fix the order of the additions, whatever the width of the CPU's vectors. */
-CUATOM_CPU_SIMD double sum_reals(const double *x, int length) {
-    enum { LANES = 4, STEP = 4 * LANES };
-    typedef double lanes __attribute__((vector_size(LANES * sizeof(double)), aligned(8)));
-    lanes partial_sums = {0};
-    int i = 0;
-    for (; i + STEP <= length; i += STEP) {
-        const lanes *next = (const lanes *)(x + i);
-        partial_sums += (next[0] + next[1]) + (next[2] + next[3]);
-    }
-    double sum = (partial_sums[0] + partial_sums[1]) + (partial_sums[2] + partial_sums[3]);
-    for (; i < length; i++)
-        sum += x[i];
-    return sum;
-}
-
-CUATOM_CPU_SIMD int64_t sum_integers(const int64_t *x, int length) {
-    uint64_t sum = 0;
-    for (int i = 0; i < length; i++)
-        sum += (uint64_t)x[i];
-    return (int64_t)sum;
-}
-
 static partial best_on_line(const reduction *plan, int64_t line, cuatom_cpu_range range) {
     cuatom_candidate best = cuatom_no_candidate();
     cuatom_cpu_block block;
-    for (cuatom_cpu_open(&block, plan->field, line, range); cuatom_cpu_next(&block);)
+    for (cuatom_cpu_open(&block, plan->field, line, range); cuatom_cpu_next_long(&block);)
         cuatom_cpu_challenge(&best, &block, cuatom_flip(plan->report->op));
     return partial_of(best);
 }
@@ -109,16 +87,8 @@ static partial best_on_line(const reduction *plan, int64_t line, cuatom_cpu_rang
 static partial sum_of_line(const reduction *plan, int64_t line, cuatom_cpu_range range) {
     cuatom_number sum = cuatom_cpu_identity(plan->fold);
     cuatom_cpu_block block;
-    cuatom_cpu_buffer buffer;
-    for (cuatom_cpu_open(&block, plan->field, line, range); cuatom_cpu_next(&block);) {
-        const void *terms = cuatom_cpu_terms(&block, CUATOM_SUM, &buffer);
-        cuatom_number more;
-        if (plan->fold == CUATOM_CPU_ADD_REALS)
-            more.real = sum_reals(terms, block.span.length);
-        else
-            more.integer = sum_integers(terms, block.span.length);
-        sum = cuatom_cpu_combine(plan->fold, sum, more);
-    }
+    for (cuatom_cpu_open(&block, plan->field, line, range); cuatom_cpu_next_long(&block);)
+        sum = cuatom_cpu_combine(plan->fold, sum, cuatom_cpu_sum(&block));
     return (partial){sum, CUATOM_NOWHERE};
 }
 
@@ -166,9 +136,9 @@ static void sweep_lines(const reduction *plan, cuatom_cpu_range lines, int64_t p
 
 static void reduce_task(void *argument, int64_t task) {
     const reduction *plan = argument;
-    const int64_t piece = task % plan->pieces;
+    const int64_t piece = task / plan->groups;
     const cuatom_cpu_range range = cuatom_cpu_share(plan->length, plan->pieces, piece);
-    const cuatom_cpu_range lines = cuatom_cpu_share(plan->lines, plan->groups, task / plan->pieces);
+    const cuatom_cpu_range lines = cuatom_cpu_share(plan->lines, plan->groups, task % plan->groups);
     if (plan->sweep)
         sweep_lines(plan, lines, piece, range);
     else
@@ -206,9 +176,13 @@ cuatom_status cuatom_cpu_reduce(cuatom_workspace *workspace, const cuatom_reduce
         plan.field = &transposed;
     }
     const int64_t elements = plan.lines * plan.length;
+    const int threads = cuatom_cpu_threads(elements);
     plan.groups = plan.sweep ? cuatom_cpu_cover(plan.lines, CUATOM_CPU_BLOCK)
                              : cuatom_cpu_least(plan.lines, CUATOM_CPU_MAX_THREADS);
     plan.pieces = cuatom_cpu_least(elements / PIECE_ELEMENTS, ENOUGH_TASKS) / plan.groups;
+    /* Order cannot change a minimum, and a longer search passes over more of its blocks. */
+    if (job->report.op != CUATOM_SUM && plan.groups == 1)
+        plan.pieces = cuatom_cpu_least(plan.pieces, threads);
     if (plan.pieces > 1) {
         plan.partials =
             cuatom_scratch(workspace, plan.pieces * plan.lines * (int64_t)sizeof(partial));
@@ -217,7 +191,7 @@ cuatom_status cuatom_cpu_reduce(cuatom_workspace *workspace, const cuatom_reduce
     } else {
         plan.pieces = 1;
     }
-    cuatom_cpu_run(cuatom_cpu_threads(elements), plan.groups * plan.pieces, reduce_task, &plan);
+    cuatom_cpu_run(threads, plan.groups * plan.pieces, reduce_task, &plan);
     if (plan.partials)
         join_pieces(&plan);
     return CUATOM_SUCCESS;
