@@ -5,8 +5,8 @@
 #include "cpu/simd.h"
 #include "cpu/threads.h"
 
-/* Below these, the cost of starting a block outweighs that of copying it. */
-enum { LONG_ROW = 64, LONG_LINE = 32, MANY_LINES = 16 };
+/* Lengths at which the cost of starting on a run of elements stops mattering. */
+enum { LONG_ROW = 64, LONG_LINE = 32, MANY_LINES = 16, WORTH_A_CALL = 16 };
 
 typedef struct position {
     int64_t offset;
@@ -54,7 +54,7 @@ static bool is_dense(const cuatom_operand *operand, const position *at, int leng
 
 CUATOM_CPU_TEMPLATE void copy_row(int64_t size, char *restrict to, int64_t to_stride,
                                   const char *restrict from, int64_t from_stride, int64_t length) {
-    if (to_stride == size && from_stride == size && length >= LONG_ROW / 4) {
+    if (to_stride == size && from_stride == size && length >= WORTH_A_CALL) {
         memcpy(to, from, (size_t)(length * size));
         return;
     }
@@ -63,30 +63,31 @@ CUATOM_CPU_TEMPLATE void copy_row(int64_t size, char *restrict to, int64_t to_st
         memcpy(to + i * to_stride, from + i * from_stride, (size_t)size);
 }
 
-/* Gathers into `to`, or else scatters `from`. */
+typedef enum direction { GATHER, SCATTER } direction;
+
 CUATOM_CPU_TEMPLATE void copy_rows(int64_t size, const cuatom_operand *operand, position *at,
-                                   int length, char *to, const char *from) {
+                                   int length, char *dense, direction way) {
     const cuatom_walk *walk = &operand->along;
     for (int64_t done = 0; done < length; next_row(at, walk)) {
         const int64_t row = cuatom_cpu_least(length - done, walk->extent[0] - at->subscript[0]);
         char *address = operand->data + at->offset;
-        if (from)
-            copy_row(size, address, walk->stride[0], from + done * size, size, row);
+        if (way == SCATTER)
+            copy_row(size, address, walk->stride[0], dense + done * size, size, row);
         else
-            copy_row(size, to + done * size, size, address, walk->stride[0], row);
+            copy_row(size, dense + done * size, size, address, walk->stride[0], row);
         done += row;
     }
 }
 
-static void copy_span(const cuatom_operand *operand, position *at, int length, void *to,
-                      const void *from) {
+static void copy_span(const cuatom_operand *operand, position *at, int length, void *dense,
+                      direction way) {
     const int size = cuatom_type_size(operand->type);
     if (size == sizeof(int64_t))
-        copy_rows(sizeof(int64_t), operand, at, length, to, from);
+        copy_rows(sizeof(int64_t), operand, at, length, dense, way);
     else if (size == sizeof(int32_t))
-        copy_rows(sizeof(int32_t), operand, at, length, to, from);
+        copy_rows(sizeof(int32_t), operand, at, length, dense, way);
     else
-        copy_rows(sizeof(int8_t), operand, at, length, to, from);
+        copy_rows(sizeof(int8_t), operand, at, length, dense, way);
 }
 
 cuatom_cpu_span cuatom_cpu_span_at(const cuatom_operand *operand, int64_t line, int64_t first,
@@ -111,7 +112,7 @@ const void *cuatom_cpu_fetch(const cuatom_operand *operand, cuatom_cpu_span span
     find(&at, operand, span);
     if (is_dense(operand, &at, span.length))
         return operand->data + at.offset;
-    copy_span(operand, &at, span.length, buffer, NULL);
+    copy_span(operand, &at, span.length, buffer, GATHER);
     return buffer;
 }
 
@@ -119,7 +120,7 @@ void cuatom_cpu_put(const cuatom_operand *operand, cuatom_cpu_span span, const v
     position at;
     find(&at, operand, span);
     if (elements != operand->data + at.offset)
-        copy_span(operand, &at, span.length, NULL, elements);
+        copy_span(operand, &at, span.length, (void *)elements, SCATTER);
 }
 
 bool cuatom_cpu_should_sweep(const cuatom_operand *operand) {
