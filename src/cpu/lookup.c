@@ -1,5 +1,7 @@
 #include "cpu/lookup.h"
 
+#include <stddef.h>
+
 #include "cpu/terms.h"
 
 CUATOM_CPU_SIMD void mark_outside(int64_t *restrict bin, const double *restrict x, int length,
@@ -24,6 +26,17 @@ CUATOM_CPU_SIMD bool guess_even(int64_t *restrict bin, const cuatom_even_bins *s
     return all_inside;
 }
 
+/* Clang would make a branch of this, and mispredict half of them, if it saw the condition. */
+static inline const double *choose(bool first, const double *a, const double *b) {
+#ifdef __clang__
+    ptrdiff_t mask = -(ptrdiff_t)first;
+    __asm__("" : "+r"(mask));
+    return b + ((a - b) & mask);
+#else
+    return first ? a : b;
+#endif
+}
+
 /* Several samples take each step of the binary search together, so that their loads overlap. */
 static void search_edges(int64_t *restrict bin, const double *restrict edge, int64_t bins,
                          const double *restrict x, int length) {
@@ -38,7 +51,7 @@ static void search_edges(int64_t *restrict bin, const double *restrict edge, int
 #pragma GCC unroll 8
             for (int k = 0; k < TOGETHER; k++) {
                 const double *middle = reached[k] + possible / 2;
-                reached[k] = *middle <= x[i + k] ? middle : reached[k];
+                reached[k] = choose(*middle <= x[i + k], middle, reached[k]);
             }
         }
 #pragma GCC unroll 8

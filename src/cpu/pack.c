@@ -47,7 +47,7 @@ CUATOM_CPU_TEMPLATE void number(int type, void *restrict to, int64_t first,
 
 static void append(const cuatom_pack_job *job, const cuatom_cpu_block *block,
                    cuatom_cpu_span span) {
-    uint16_t place[CUATOM_CPU_BLOCK];
+    uint16_t place[CUATOM_CPU_BLOCK] = {0};
     cuatom_cpu_buffer buffer;
     list_places(place, block->selected, block->span.length);
     if (job->values.type) {

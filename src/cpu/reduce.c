@@ -18,7 +18,7 @@ typedef struct reduction {
     const cuatom_field *field; /* transposed for a sweep */
     const cuatom_report *report;
     cuatom_cpu_fold fold;
-    bool sweep;
+    bool sweep, locate;
     int64_t lines, length;
     int64_t groups, pieces; /* a task is one piece of each line in a group */
     partial *partials;      /* [pieces][lines], or NULL when lines are whole */
@@ -62,7 +62,7 @@ static void report_line(const reduction *plan, int64_t line, partial whole) {
         cuatom_store_number(report->value, report->value_type, line, whole.term);
     else if (report->atomic)
         fold_atomically(report->value, plan->field->x.type, whole.term.integer, flip);
-    else if (report->index && !plan->sweep)
+    else if (plan->locate && !plan->sweep)
         cuatom_report_candidate(report, line,
                                 cuatom_cpu_locate(candidate_of(whole), plan->field, line, flip));
     else
@@ -100,7 +100,7 @@ CUATOM_CPU_TEMPLATE void note_places_of(const uint8_t *restrict selected, int64_
     for (int j = 0; j < lines; j++) {
         const bool tied = (key[j] == lower_zero) & (best[j] == 0);
         const bool wins = ((key[j] < best[j]) & !tied) | (index[j] == CUATOM_NOWHERE);
-        index[j] = wins & (!selected || selected[j]) ? place : index[j];
+        index[j] = (wins & (!selected || selected[j])) ? place : index[j];
     }
 }
 
@@ -124,7 +124,7 @@ static void sweep_lines(const reduction *plan, cuatom_cpu_range lines, int64_t p
         for (cuatom_cpu_open(&block, plan->field, place, lines); cuatom_cpu_next(&block);) {
             const int64_t j = block.span.first - lines.first;
             const void *terms = cuatom_cpu_terms(&block, plan->report->op, &buffer);
-            if (plan->report->index)
+            if (plan->locate)
                 note_places(block.selected, index.i64 + j, running.i64 + j, terms,
                             block.span.length, place, cuatom_is_real(block.type));
             cuatom_cpu_combine_each(plan->fold, running.i64 + j, terms, block.span.length);
@@ -163,6 +163,7 @@ cuatom_status cuatom_cpu_reduce(cuatom_workspace *workspace, const cuatom_reduce
                       .report = &job->report,
                       .fold = cuatom_cpu_fold_of(job->report.op, x->type),
                       .sweep = cuatom_cpu_should_sweep(x),
+                      .locate = job->report.index != NULL,
                       .lines = x->across.count,
                       .length = x->along.count};
     if (plan.lines == 0)
