@@ -1,0 +1,92 @@
+#include "mpi/arguments.h"
+
+#include <inttypes.h>
+#include <stdlib.h>
+
+#include "overlap.h"
+
+cuatom_status cuatom_copy_options(const cuatom_options *given, int64_t i, cuatom_options *options) {
+    *options = (cuatom_options)CUATOM_OPTIONS_INIT;
+    if (given)
+        CUATOM_TRY(cuatom_read_sized("options", given, i, options, sizeof *options));
+    options->size = sizeof *options;
+    return CUATOM_SUCCESS;
+}
+
+cuatom_status cuatom_check_result(cuatom_collective *call, const char *name,
+                                  const cuatom_view *result, unsigned types, const char *model_name,
+                                  const cuatom_view *model) {
+    if (!result)
+        return CUATOM_SUCCESS;
+    CUATOM_TRY(cuatom_check_like(name, result, types, model_name, model, CUATOM_ALL_DIMS));
+    if (cuatom_count(result) == 0)
+        return CUATOM_SUCCESS;
+    if (cuatom_overlaps_itself(result))
+        return cuatom_refuse("%s overlaps itself", name);
+    return cuatom_expect_result(call, result->data);
+}
+
+cuatom_status cuatom_expect_result(cuatom_collective *call, const void *address) {
+    int device;
+    CUATOM_TRY(cuatom_device_of(call->ctx, address, &device));
+    call->gpu_results |= device != CUATOM_CPU;
+    return CUATOM_SUCCESS;
+}
+
+cuatom_status cuatom_take_buffer(int64_t count, size_t size, void **buffer) {
+    *buffer = calloc(count > 0 ? (size_t)count : 1, size);
+    if (!*buffer)
+        return cuatom_fail(CUATOM_ERROR_MEMORY, "no host memory for %" PRId64 " results", count);
+    return CUATOM_SUCCESS;
+}
+
+/* cuatom_copy would keep to the stream's order, which costs a wait. */
+static cuatom_status move_with(cuatom_context *ctx, const void *callers, void *to, const void *from,
+                               int64_t bytes) {
+    int device;
+    if (bytes == 0)
+        return CUATOM_SUCCESS;
+    CUATOM_TRY(cuatom_device_of(ctx, callers, &device));
+    if (device != CUATOM_CPU)
+        return cuatom_copy(ctx, to, from, bytes);
+    memcpy(to, from, (size_t)bytes);
+    return CUATOM_SUCCESS;
+}
+
+cuatom_status cuatom_send_bytes(cuatom_context *ctx, void *to, const void *host, int64_t bytes) {
+    return move_with(ctx, to, to, host, bytes);
+}
+
+cuatom_status cuatom_fetch_bytes(cuatom_context *ctx, void *host, const void *from, int64_t bytes) {
+    return move_with(ctx, from, host, from, bytes);
+}
+
+/* One copy for each contiguous run of the view. */
+static cuatom_status transfer(cuatom_context *ctx, const cuatom_view *view, char *dense,
+                              bool inward) {
+    int64_t run = cuatom_type_size(view->type), runs = 1;
+    int first = 0;
+    while (first < view->rank && (view->stride[first] == run || view->extent[first] == 1))
+        run *= view->extent[first++];
+    for (int d = first; d < view->rank; d++)
+        runs *= view->extent[d];
+    for (int64_t r = 0; run > 0 && r < runs; r++, dense += run) {
+        char *at = view->data;
+        int64_t rest = r;
+        for (int d = first; d < view->rank; d++) {
+            at += rest % view->extent[d] * view->stride[d];
+            rest /= view->extent[d];
+        }
+        CUATOM_TRY(inward ? cuatom_fetch_bytes(ctx, dense, at, run)
+                          : cuatom_send_bytes(ctx, at, dense, run));
+    }
+    return CUATOM_SUCCESS;
+}
+
+cuatom_status cuatom_send(cuatom_context *ctx, const cuatom_view *to, const void *dense) {
+    return transfer(ctx, to, (char *)dense, false);
+}
+
+cuatom_status cuatom_fetch(cuatom_context *ctx, void *dense, const cuatom_view *from) {
+    return transfer(ctx, from, dense, true);
+}

@@ -1,0 +1,223 @@
+#include "mpi/call.h"
+
+#include <inttypes.h>
+#include <stdio.h>
+
+enum { TEXT_PER_CELL = 2 * sizeof(int64_t) };
+
+cuatom_status cuatom_begin_call(cuatom_collective *call, const char *function, cuatom_context *ctx,
+                                MPI_Comm comm) {
+    cuatom_blame(function);
+    CUATOM_TRY(cuatom_require_mpi());
+    if (comm == MPI_COMM_NULL || comm == (MPI_Comm)0)
+        return cuatom_refuse("comm is MPI_COMM_NULL, or not a communicator");
+    int inter;
+    CUATOM_TRY(cuatom_mpi_outcome(MPI_Comm_test_inter(comm, &inter)));
+    if (inter)
+        return cuatom_refuse("comm is an intercommunicator; MPI_Intercomm_merge joins its groups");
+    CUATOM_TRY(cuatom_mpi_outcome(MPI_Comm_rank(comm, &call->rank)));
+    CUATOM_TRY(cuatom_mpi_outcome(MPI_Comm_size(comm, &call->ranks)));
+    call->function = function;
+    call->ctx = ctx;
+    call->comm = comm;
+    call->was_async = 0;
+    call->gpu_results = false;
+    call->terms = 0;
+    call->callers_mode = cuatom_enter_default_mode();
+    return CUATOM_SUCCESS;
+}
+
+cuatom_status cuatom_end_call(cuatom_collective *call, cuatom_status status) {
+    if (call->was_async)
+        cuatom_set_async(call->ctx, 1);
+    cuatom_restore_mode(call->callers_mode);
+    return status;
+}
+
+cuatom_status cuatom_suspend_async(cuatom_collective *call) {
+    CUATOM_TRY(cuatom_get_async(call->ctx, &call->was_async));
+    if (!call->was_async)
+        return CUATOM_SUCCESS;
+    CUATOM_TRY(cuatom_synchronize(call->ctx));
+    return cuatom_set_async(call->ctx, 0);
+}
+
+/* ---- Terms ---- */
+
+void cuatom_demand(cuatom_collective *call, const char *name, int entry, cuatom_term_kind kind,
+                   int64_t value) {
+    call->term[call->terms] = (cuatom_term){name, entry, kind};
+    call->term_value[call->terms++] = value;
+}
+
+void cuatom_demand_real(cuatom_collective *call, const char *name, int entry, double value) {
+    cuatom_demand(call, name, entry, CUATOM_TERM_REAL, value == 0 ? 0 : cuatom_bits_f64(value));
+}
+
+/* A mask and its polarity belong to the rank's own data. */
+void cuatom_demand_options(cuatom_collective *call, int entry, const cuatom_options *options) {
+    const uint32_t flags = options->flags & ~(uint32_t)CUATOM_INVERT_MASK;
+    cuatom_demand(call, "options[].flags", entry, CUATOM_TERM_INTEGER, flags);
+    if (flags & (CUATOM_ABOVE | CUATOM_AT_LEAST))
+        cuatom_demand_real(call, "options[].lower", entry, options->lower);
+    if (flags & (CUATOM_BELOW | CUATOM_AT_MOST))
+        cuatom_demand_real(call, "options[].upper", entry, options->upper);
+    if (flags & (CUATOM_ALONG_DIM | CUATOM_PER_DIM))
+        cuatom_demand(call, "dim", entry, CUATOM_TERM_INTEGER, options->dim);
+}
+
+/* Each step is a bijection, so lists that differ in one word never collide. */
+int64_t cuatom_hash(const void *words, int64_t count) {
+    const uint64_t golden_ratio = UINT64_C(0x9e3779b97f4a7c15);
+    uint64_t hash = golden_ratio;
+    for (int64_t i = 0; i < count; i++) {
+        uint64_t word;
+        memcpy(&word, (const char *)words + i * (int64_t)sizeof word, sizeof word);
+        hash ^= word;
+        hash = (hash ^ (hash >> 32)) * golden_ratio;
+        hash = (hash ^ (hash >> 29)) * golden_ratio;
+    }
+    return (int64_t)hash;
+}
+
+static void format_value(char *text, size_t size, cuatom_term_kind kind, int64_t value) {
+    if (kind == CUATOM_TERM_REAL)
+        (void)snprintf(text, size, "%.17g", cuatom_from_bits_f64(value));
+    else
+        (void)snprintf(text, size, "%" PRId64, value);
+}
+
+/* An entry below 0 drops the brackets, for an argument that is not an array. */
+static void format_name(char *text, size_t size, const cuatom_term *term) {
+    const char *brackets = strstr(term->name, "[]");
+    if (!brackets) {
+        (void)snprintf(text, size, "%s", term->name);
+        return;
+    }
+    const int before = (int)(brackets - term->name);
+    if (term->entry < 0)
+        (void)snprintf(text, size, "%.*s%s", before, term->name, brackets + 2);
+    else
+        (void)snprintf(text, size, "%.*s[%d]%s", before, term->name, term->entry, brackets + 2);
+}
+
+static void describe_difference(char *text, const cuatom_collective *call, const int64_t *theirs,
+                                int other) {
+    int t = 0;
+    while (t + 1 < call->terms && call->term_value[t] == theirs[t])
+        t++;
+    const cuatom_term call_itself = {"the call", 0, CUATOM_TERM_CODE};
+    const cuatom_term *term = call->terms ? &call->term[t] : &call_itself;
+    char name[64], here[32], there[32];
+    format_name(name, sizeof name, term);
+    if (term->kind == CUATOM_TERM_CODE) {
+        (void)snprintf(text, CUATOM_MESSAGE_SIZE, "%s differs between rank %d and rank %d", name,
+                       call->rank, other);
+        return;
+    }
+    format_value(here, sizeof here, term->kind, call->term_value[t]);
+    format_value(there, sizeof there, term->kind, theirs[t]);
+    (void)snprintf(text, CUATOM_MESSAGE_SIZE,
+                   "%s differs between ranks: %s on rank %d, %s on rank %d", name, here, call->rank,
+                   there, other);
+}
+
+static cuatom_status explain_difference(const cuatom_collective *call, int first, int second) {
+    int64_t theirs[CUATOM_MAX_TERMS] = {0};
+    char text[CUATOM_MESSAGE_SIZE] = "";
+    memcpy(theirs, call->term_value, (size_t)call->terms * sizeof *theirs);
+    CUATOM_TRY(
+        cuatom_mpi_outcome(MPI_Bcast(theirs, CUATOM_MAX_TERMS, MPI_INT64_T, second, call->comm)));
+    if (call->rank == first)
+        describe_difference(text, call, theirs, second);
+    CUATOM_TRY(cuatom_mpi_outcome(MPI_Bcast(text, sizeof text, MPI_CHAR, first, call->comm)));
+    return cuatom_refuse("%s", text);
+}
+
+/* ---- Votes and verdicts ---- */
+
+const char *cuatom_cause(void) {
+    const char *message = cuatom_error_message(), *colon = strstr(message, ": ");
+    return colon ? colon + 2 : message;
+}
+
+static void copy_cause(char *text) {
+    memset(text, 0, CUATOM_MESSAGE_SIZE);
+    (void)snprintf(text, CUATOM_MESSAGE_SIZE, "%s", cuatom_cause());
+}
+
+void cuatom_vote(const cuatom_collective *call, cuatom_status status, cuatom_cell *cells,
+                 int count) {
+    cuatom_blame(call->function);
+    if (status == CUATOM_SUCCESS) {
+        const int64_t hash = cuatom_hash(call->term_value, call->terms);
+        cells[0] = cuatom_bid(hash, 0, call->rank);
+        cells[1] = cuatom_bid(~hash, call->gpu_results ? 0 : 1, call->rank);
+        return;
+    }
+    char text[CUATOM_MESSAGE_SIZE];
+    copy_cause(text);
+    for (int c = 0; c < count; c++) {
+        cells[c] = (cuatom_cell){status, 0, call->rank, CUATOM_NOTICE};
+        if (c > 0 && c < CUATOM_MESSAGE_CELLS)
+            memcpy(&cells[c], text + (size_t)(c - 1) * TEXT_PER_CELL, TEXT_PER_CELL);
+    }
+}
+
+static bool terms_match(const cuatom_cell *ballot) {
+    return ballot[0].word == ~ballot[1].word;
+}
+
+static int first_dissenter(const cuatom_cell *ballot) {
+    return ballot[0].owner < ballot[1].owner ? ballot[0].owner : ballot[1].owner;
+}
+
+static int second_dissenter(const cuatom_cell *ballot) {
+    return ballot[0].owner < ballot[1].owner ? ballot[1].owner : ballot[0].owner;
+}
+
+static cuatom_status report_notice(const cuatom_cell *notice, const char *cause) {
+    return cuatom_fail((cuatom_status)notice->word, "rank %d: %s", notice->owner, cause);
+}
+
+cuatom_status cuatom_quiet_verdict(const cuatom_cell *cells, const char *terms) {
+    if (cells->rule == CUATOM_NOTICE) {
+        char text[CUATOM_MESSAGE_SIZE];
+        for (int c = 1; c < CUATOM_MESSAGE_CELLS; c++)
+            memcpy(text + (size_t)(c - 1) * TEXT_PER_CELL, &cells[c], TEXT_PER_CELL);
+        return report_notice(cells, text);
+    }
+    if (!terms_match(cells))
+        return cuatom_refuse("%s differ between rank %d and rank %d", terms, first_dissenter(cells),
+                             second_dissenter(cells));
+    return CUATOM_SUCCESS;
+}
+
+cuatom_status cuatom_verdict(cuatom_collective *call, const cuatom_cell *cells) {
+    if (cells->rule == CUATOM_NOTICE) {
+        char text[CUATOM_MESSAGE_SIZE];
+        copy_cause(text);
+        CUATOM_TRY(
+            cuatom_mpi_outcome(MPI_Bcast(text, sizeof text, MPI_CHAR, cells->owner, call->comm)));
+        return report_notice(cells, text);
+    }
+    if (!terms_match(cells))
+        return explain_difference(call, first_dissenter(cells), second_dissenter(cells));
+    call->gpu_results = cells[1].index == 0;
+    return CUATOM_SUCCESS;
+}
+
+cuatom_status cuatom_agree(cuatom_collective *call, cuatom_status status, cuatom_cell *result) {
+    enum { CELLS = CUATOM_BALLOT_CELLS + 1 };
+    cuatom_cell cells[CELLS];
+    cells[CUATOM_BALLOT_CELLS] = result && status == CUATOM_SUCCESS ? *result : cuatom_bid(0, 0, 0);
+    cuatom_vote(call, status, cells, CELLS);
+    CUATOM_TRY(cuatom_merge_all(cells, CELLS, call->comm));
+    if (result)
+        *result = cells[CUATOM_BALLOT_CELLS];
+    return cuatom_verdict(call, cells);
+}
+
+cuatom_status cuatom_confirm(cuatom_collective *call, cuatom_status status) {
+    return call->gpu_results ? cuatom_agree(call, status, NULL) : status;
+}

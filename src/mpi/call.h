@@ -1,0 +1,89 @@
+/* A collective call, and how its ranks agree to go on.
+ *
+ * Whatever happened locally, each rank joins an allreduce of fixed size. Its
+ * first cells, the ballot, carry a hash of the terms that must match on all
+ * ranks. A rank that has failed sends a notice instead. Only when all is well
+ * do collectives of variable size follow, and are outputs written. */
+#ifndef CUATOM_MPI_CALL_H
+#define CUATOM_MPI_CALL_H
+
+#include "error.h"
+#include "float_mode.h"
+#include "mpi/merge.h"
+
+#pragma GCC visibility push(hidden)
+
+/* The first term, so that ranks which make different calls are told so. */
+enum { CUATOM_CALL_REDUCE = 1, CUATOM_CALL_HISTOGRAM, CUATOM_CALL_SCAN };
+
+typedef enum cuatom_term_kind {
+    CUATOM_TERM_INTEGER,
+    CUATOM_TERM_REAL,
+    CUATOM_TERM_CODE /* not worth printing */
+} cuatom_term_kind;
+
+typedef struct cuatom_term {
+    const char *name; /* `entry` goes between its "[]" */
+    int entry;
+    cuatom_term_kind kind;
+} cuatom_term;
+
+enum {
+    CUATOM_BALLOT_CELLS = 2,
+    CUATOM_MAX_TERMS = 8 + CUATOM_MPI_MAX_SCALARS + CUATOM_MPI_MAX_FIELDS * (8 + CUATOM_MAX_RANK)
+};
+
+typedef struct cuatom_collective {
+    const char *function;
+    cuatom_context *ctx;
+    MPI_Comm comm;
+    int rank, ranks;
+    int was_async;
+    cuatom_float_mode callers_mode;
+    bool gpu_results; /* on this rank; after an agreement, on any */
+    int terms;
+    cuatom_term term[CUATOM_MAX_TERMS];
+    int64_t term_value[CUATOM_MAX_TERMS];
+} cuatom_collective;
+
+/* Fails only when the other ranks cannot be reached. Otherwise pair it with
+ * cuatom_end_call, which restores the caller's settings and returns `status`. */
+cuatom_status cuatom_begin_call(cuatom_collective *call, const char *function, cuatom_context *ctx,
+                                MPI_Comm comm);
+cuatom_status cuatom_end_call(cuatom_collective *call, cuatom_status status);
+
+/* Makes an asynchronous context wait for its results until the call ends. */
+cuatom_status cuatom_suspend_async(cuatom_collective *call);
+
+/* Which terms follow may depend only on the values of earlier ones. */
+void cuatom_demand(cuatom_collective *call, const char *name, int entry, cuatom_term_kind kind,
+                   int64_t value);
+void cuatom_demand_real(cuatom_collective *call, const char *name, int entry, double value);
+void cuatom_demand_options(cuatom_collective *call, int entry, const cuatom_options *options);
+int64_t cuatom_hash(const void *words, int64_t count); /* of 64-bit words */
+
+/* This thread's message, without the function that it starts with. */
+const char *cuatom_cause(void);
+
+/* Fills the ballot, or all the cells with a notice if `status` is a failure. */
+void cuatom_vote(const cuatom_collective *call, cuatom_status status, cuatom_cell *cells,
+                 int count);
+
+/* Reads merged cells. Explaining a failure takes further collectives. */
+cuatom_status cuatom_verdict(cuatom_collective *call, const cuatom_cell *cells);
+
+/* The same without them, for CUATOM_MESSAGE_CELLS or more, which hold a notice's
+ * whole message. `terms` says in general what may have differed. */
+cuatom_status cuatom_quiet_verdict(const cuatom_cell *cells, const char *terms);
+
+enum { CUATOM_MESSAGE_CELLS = 1 + CUATOM_MESSAGE_SIZE / (2 * sizeof(int64_t)) };
+
+/* Votes, merges and reads. The one cell of `result` travels along unless NULL. */
+cuatom_status cuatom_agree(cuatom_collective *call, cuatom_status status, cuatom_cell *result);
+
+/* Shares the outcome of writing the results, which only a GPU can spoil. */
+cuatom_status cuatom_confirm(cuatom_collective *call, cuatom_status status);
+
+#pragma GCC visibility pop
+
+#endif

@@ -1,0 +1,303 @@
+/* Many fields' extrema, the caller's scalars and its flag in one allreduce. The
+ * message has room for the most of each, so its size needs no agreement. */
+#include <inttypes.h>
+#include <stdlib.h>
+
+#include "mpi/arguments.h"
+#include "mpi/general.h"
+#include "mpi/placement.h"
+
+typedef struct field_cells {
+    cuatom_cell min, max, counts;
+} field_cells;
+
+typedef struct step_cells {
+    cuatom_cell ballot[CUATOM_BALLOT_CELLS], flag;
+    cuatom_cell scalar[CUATOM_MPI_MAX_SCALARS];
+    field_cells field[CUATOM_MPI_MAX_FIELDS];
+} step_cells;
+
+enum { CELLS = sizeof(step_cells) / sizeof(cuatom_cell) };
+_Static_assert((int)CELLS >= (int)CUATOM_MESSAGE_CELLS, "a notice carries the whole message");
+
+struct cuatom_mpi_request {
+    union {
+        step_cells step;
+        cuatom_cell cells[CELLS];
+    };
+    MPI_Request pending;
+    int64_t fields;
+    int scalars;
+    bool refused;
+    cuatom_shape shape[CUATOM_MPI_MAX_FIELDS];
+    bool has_block[CUATOM_MPI_MAX_FIELDS];
+    cuatom_mpi_scalar scalar[CUATOM_MPI_MAX_SCALARS];
+};
+
+static cuatom_status check_extras(const cuatom_mpi_extras *extras) {
+    if (!extras)
+        return CUATOM_SUCCESS;
+    cuatom_mpi_extras unused;
+    CUATOM_TRY(cuatom_read_sized("extras", extras, 0, &unused, sizeof unused));
+    if (extras->scalars < 0 || extras->scalars > CUATOM_MPI_MAX_SCALARS)
+        return cuatom_refuse("there are %d scalars, not 0 to %d", extras->scalars,
+                             CUATOM_MPI_MAX_SCALARS);
+    if (extras->scalars > 0 && !extras->scalar)
+        return cuatom_refuse("extras.scalar is a null pointer");
+    return CUATOM_SUCCESS;
+}
+
+static int64_t scalar_bytes(const cuatom_mpi_request *request) {
+    return request->scalars * (int64_t)sizeof *request->scalar;
+}
+
+static cuatom_status offer_extras(cuatom_collective *call, cuatom_mpi_request *request,
+                                  const cuatom_mpi_extras *extras) {
+    CUATOM_TRY(check_extras(extras));
+    const int32_t flag = extras ? extras->flag : 0;
+    request->step.flag = cuatom_bid(flag ? call->rank : call->ranks, flag, call->rank);
+    request->scalars = extras ? extras->scalars : 0;
+    cuatom_demand(call, "the number of scalars", 0, CUATOM_TERM_INTEGER, request->scalars);
+    if (request->scalars == 0)
+        return CUATOM_SUCCESS;
+    CUATOM_TRY(cuatom_expect_result(call, extras->scalar));
+    CUATOM_TRY(
+        cuatom_fetch_bytes(call->ctx, request->scalar, extras->scalar, scalar_bytes(request)));
+    for (int s = 0; s < request->scalars; s++) {
+        const cuatom_mpi_scalar scalar = request->scalar[s];
+        if (scalar.op < CUATOM_MIN || scalar.op > CUATOM_SUM)
+            return cuatom_refuse("scalar[%d].op is %d, which is no cuatom_op", s, scalar.op);
+        cuatom_demand(call, "scalar[].op", s, CUATOM_TERM_CODE, scalar.op);
+        cuatom_cell *cell = &request->step.scalar[s];
+        *cell = cuatom_cell_of(scalar.op, CUATOM_F64, (cuatom_number){scalar.value}, 0, call->rank);
+        cell->index = scalar.index; /* a label may equal CUATOM_NOWHERE */
+    }
+    return CUATOM_SUCCESS;
+}
+
+static cuatom_cell extremum_cell(const cuatom_collective *call, const cuatom_placement *placement,
+                                 const cuatom_shape *shape, int op, const cuatom_extremum *local) {
+    const cuatom_number value = cuatom_is_real(shape->type)
+                                    ? (cuatom_number){.real = local->value}
+                                    : (cuatom_number){.integer = local->integer};
+    return cuatom_placed_cell(call, placement, op, shape->type, value, local->index,
+                              shape->fortran);
+}
+
+static cuatom_status offer_field(cuatom_collective *call, cuatom_mpi_request *request,
+                                 const cuatom_step *in, int f, const cuatom_extrema_record *local) {
+    cuatom_options options;
+    cuatom_placement placement;
+    CUATOM_TRY(cuatom_copy_options(in->options, f, &options));
+    cuatom_demand_options(call, f, &options);
+    const cuatom_status placed =
+        cuatom_place_share(call, f, &in->x[f], in->blocks ? &in->blocks[f] : NULL, &placement);
+    const bool fortran = options.flags & CUATOM_FORTRAN;
+    if (placed != CUATOM_SUCCESS)
+        return cuatom_fail(placed, "field %d: %s", f + (fortran ? 1 : 0), cuatom_cause());
+    const cuatom_shape shape = cuatom_global_shape(&placement, in->x[f].type, fortran);
+    request->shape[f] = shape;
+    request->has_block[f] = placement.has_block;
+    request->step.field[f] =
+        (field_cells){extremum_cell(call, &placement, &shape, CUATOM_MIN, &local->min),
+                      extremum_cell(call, &placement, &shape, CUATOM_MAX, &local->max),
+                      {local->count, local->nans, 0, CUATOM_ADD_INTEGERS}};
+    return CUATOM_SUCCESS;
+}
+
+static cuatom_status offer(cuatom_collective *call, cuatom_mpi_request *request,
+                           const cuatom_step *in) {
+    memset(request->cells, 0, sizeof request->cells);
+    if (in->refusal)
+        return cuatom_refuse("%s", in->refusal);
+    CUATOM_TRY(cuatom_suspend_async(call));
+    if (in->fields < 0 || in->fields > CUATOM_MPI_MAX_FIELDS)
+        return cuatom_refuse("there are %" PRId64 " fields, not 0 to %d", in->fields,
+                             CUATOM_MPI_MAX_FIELDS);
+    request->fields = in->fields;
+    cuatom_demand(call, "the number of fields", 0, CUATOM_TERM_INTEGER, in->fields);
+    cuatom_extrema_record local[CUATOM_MPI_MAX_FIELDS];
+    if (in->fields > 0)
+        CUATOM_TRY(cuatom_extrema(call->ctx, in->fields, in->x, in->options, local));
+    for (int f = 0; f < in->fields; f++)
+        CUATOM_TRY(offer_field(call, request, in, f, &local[f]));
+    return offer_extras(call, request, in->extras);
+}
+
+static void report_extremum(cuatom_extremum *extremum, const cuatom_mpi_request *request, int f,
+                            cuatom_cell cell, int op) {
+    const cuatom_candidate best = {cell.word, request->has_block[f] ? cell.index : CUATOM_NOWHERE};
+    cuatom_report_extremum(extremum, &request->shape[f], best, cuatom_flip(op));
+}
+
+static cuatom_status deliver_extras(cuatom_context *ctx, cuatom_mpi_request *request,
+                                    cuatom_mpi_extras *extras) {
+    extras->flag = (int32_t)request->step.flag.index;
+    extras->flag_owner = extras->flag ? request->step.flag.owner : -1;
+    for (int s = 0; s < request->scalars; s++) {
+        const cuatom_cell cell = request->step.scalar[s];
+        cuatom_mpi_scalar *scalar = &request->scalar[s];
+        scalar->value = cuatom_cell_value(cell, scalar->op, CUATOM_F64, false).real;
+        scalar->index = scalar->op == CUATOM_SUM ? -1 : cell.index;
+        scalar->owner = scalar->op == CUATOM_SUM ? -1 : cell.owner;
+    }
+    return cuatom_send_bytes(ctx, extras->scalar, request->scalar, scalar_bytes(request));
+}
+
+static cuatom_status deliver(cuatom_context *ctx, cuatom_mpi_request *request,
+                             cuatom_mpi_extrema_record *records, cuatom_mpi_extras *extras) {
+    cuatom_mpi_extrema_record global[CUATOM_MPI_MAX_FIELDS];
+    for (int f = 0; f < request->fields; f++) {
+        const field_cells *cells = &request->step.field[f];
+        report_extremum(&global[f].min, request, f, cells->min, CUATOM_MIN);
+        report_extremum(&global[f].max, request, f, cells->max, CUATOM_MAX);
+        global[f].count = cells->counts.word;
+        global[f].nans = cells->counts.index;
+        global[f].min_owner = cuatom_cell_owner(cells->min);
+        global[f].max_owner = cuatom_cell_owner(cells->max);
+    }
+    CUATOM_TRY(cuatom_send_bytes(ctx, records, global, request->fields * (int64_t)sizeof *global));
+    return extras ? deliver_extras(ctx, request, extras) : CUATOM_SUCCESS;
+}
+
+static cuatom_status run(cuatom_collective *call, const cuatom_step *in,
+                         cuatom_mpi_extrema_record *records, cuatom_mpi_extras *extras) {
+    cuatom_mpi_request request;
+    request.fields = request.scalars = 0;
+    cuatom_status status = offer(call, &request, in);
+    if (status == CUATOM_SUCCESS && in->fields > 0)
+        status = records ? cuatom_expect_result(call, records)
+                         : cuatom_refuse("records is a null pointer");
+    cuatom_vote(call, status, request.cells, CELLS);
+    CUATOM_TRY(cuatom_merge_all(request.cells, CELLS, call->comm));
+    CUATOM_TRY(cuatom_verdict(call, request.cells));
+    return cuatom_confirm(call, deliver(call->ctx, &request, records, extras));
+}
+
+cuatom_status cuatom_run_step(cuatom_context *ctx, const cuatom_step *in,
+                              cuatom_mpi_extrema_record *records, cuatom_mpi_extras *extras,
+                              MPI_Comm comm) {
+    cuatom_collective call;
+    CUATOM_TRY(cuatom_begin_call(&call, "cuatom_mpi_extrema", ctx, comm));
+    return cuatom_end_call(&call, run(&call, in, records, extras));
+}
+
+cuatom_status cuatom_mpi_extrema(cuatom_context *ctx, int64_t fields, const cuatom_view *x,
+                                 const cuatom_mpi_block *blocks, const cuatom_options *options,
+                                 cuatom_mpi_extrema_record *records, cuatom_mpi_extras *extras,
+                                 MPI_Comm comm) {
+    const cuatom_step in = {fields, x, blocks, options, extras, NULL};
+    return cuatom_run_step(ctx, &in, records, extras, comm);
+}
+
+/* ---- In two halves ---- */
+
+static cuatom_status await(cuatom_mpi_request *request) {
+    // NOLINTNEXTLINE(clang-analyzer-optin.mpi.MPI-Checker): started in another file
+    return cuatom_mpi_outcome(MPI_Wait(&request->pending, MPI_STATUS_IGNORE));
+}
+
+static cuatom_status verdict(const cuatom_mpi_request *request) {
+    return cuatom_quiet_verdict(request->cells, "the fields' number, types, options or global "
+                                                "extents, or the scalars' number or operations,");
+}
+
+/* With no request to hand back, the others still need this rank's notice. */
+static cuatom_status withdraw(const cuatom_collective *call, cuatom_status status) {
+    cuatom_mpi_request request;
+    cuatom_vote(call, status, request.cells, CELLS);
+    CUATOM_TRY(cuatom_start_merging(request.cells, CELLS, call->comm, &request.pending));
+    CUATOM_TRY(await(&request));
+    return verdict(&request);
+}
+
+static cuatom_status start(cuatom_collective *call, const cuatom_step *in,
+                           cuatom_mpi_request **started) {
+    if (!started)
+        return withdraw(call, cuatom_refuse("request is a null pointer"));
+    cuatom_mpi_request *request = malloc(sizeof *request);
+    if (!request)
+        return withdraw(call, cuatom_fail(CUATOM_ERROR_MEMORY, "no host memory for a request"));
+    const cuatom_status offered = offer(call, request, in);
+    request->refused = offered != CUATOM_SUCCESS;
+    cuatom_vote(call, offered, request->cells, CELLS);
+    const cuatom_status status =
+        cuatom_start_merging(request->cells, CELLS, call->comm, &request->pending);
+    if (status == CUATOM_SUCCESS)
+        *started = request;
+    else
+        free(request);
+    return status;
+}
+
+cuatom_status cuatom_start_step(cuatom_context *ctx, const cuatom_step *in,
+                                cuatom_mpi_request **request, MPI_Comm comm) {
+    cuatom_collective call;
+    if (request)
+        *request = NULL;
+    CUATOM_TRY(cuatom_begin_call(&call, "cuatom_mpi_extrema_start", ctx, comm));
+    return cuatom_end_call(&call, start(&call, in, request));
+}
+
+cuatom_status cuatom_mpi_extrema_start(cuatom_context *ctx, int64_t fields, const cuatom_view *x,
+                                       const cuatom_mpi_block *blocks,
+                                       const cuatom_options *options,
+                                       const cuatom_mpi_extras *extras,
+                                       cuatom_mpi_request **request, MPI_Comm comm) {
+    const cuatom_step in = {fields, x, blocks, options, extras, NULL};
+    return cuatom_start_step(ctx, &in, request, comm);
+}
+
+cuatom_status cuatom_mpi_test(cuatom_mpi_request *request, int *done) {
+    cuatom_blame(__func__);
+    CUATOM_TRY(cuatom_require_mpi());
+    if (!request || !done)
+        return cuatom_refuse("%s is a null pointer", request ? "done" : "request");
+    return cuatom_mpi_outcome(MPI_Test(&request->pending, done, MPI_STATUS_IGNORE));
+}
+
+static cuatom_status check_outputs(const cuatom_mpi_request *request, int64_t fields,
+                                   const cuatom_mpi_extrema_record *records,
+                                   const cuatom_mpi_extras *extras) {
+    if (fields != request->fields)
+        return cuatom_refuse("there are records for %" PRId64 " fields, but %" PRId64
+                             " were started",
+                             fields, request->fields);
+    if (fields > 0 && !records)
+        return cuatom_refuse("records is a null pointer");
+    CUATOM_TRY(check_extras(extras));
+    const int scalars = extras ? extras->scalars : 0;
+    if (scalars != request->scalars)
+        return cuatom_refuse("there are %d scalars, but %d were started", scalars,
+                             request->scalars);
+    return CUATOM_SUCCESS;
+}
+
+static cuatom_status finish(cuatom_collective *call, cuatom_mpi_request *request,
+                            cuatom_mpi_extrema_record *records, cuatom_mpi_extras *extras) {
+    CUATOM_TRY(await(request));
+    CUATOM_TRY(verdict(request));
+    /* Not cuatom_suspend_async: host results need not wait for the caller's next kernel. */
+    CUATOM_TRY(cuatom_get_async(call->ctx, &call->was_async));
+    if (call->was_async)
+        CUATOM_TRY(cuatom_set_async(call->ctx, 0));
+    return deliver(call->ctx, request, records, extras);
+}
+
+cuatom_status cuatom_mpi_extrema_wait(cuatom_context *ctx, cuatom_mpi_request **request,
+                                      int64_t fields, cuatom_mpi_extrema_record *records,
+                                      cuatom_mpi_extras *extras) {
+    cuatom_blame(__func__);
+    CUATOM_TRY(cuatom_require_mpi());
+    if (!request || !*request)
+        return cuatom_refuse(
+            "request is not pending: it was not started, or was waited for already");
+    if (!(*request)->refused)
+        CUATOM_TRY(check_outputs(*request, fields, records, extras));
+    cuatom_collective call;
+    CUATOM_TRY(cuatom_begin_call(&call, __func__, ctx, MPI_COMM_SELF));
+    const cuatom_status status = finish(&call, *request, records, extras);
+    free(*request);
+    *request = NULL;
+    return cuatom_end_call(&call, status);
+}

@@ -1,0 +1,49 @@
+#include "mpi/fortran.h"
+
+#include "error.h"
+#include "mpi/general.h"
+#include "mpi/merge.h"
+
+/* Open MPI aborts on a conversion while it is not running. */
+static MPI_Comm from_fortran(const MPI_Fint *comm) {
+    return cuatom_require_mpi() == CUATOM_SUCCESS ? MPI_Comm_f2c(*comm) : MPI_COMM_NULL;
+}
+
+cuatom_status cuatom_mpi_f_set_device(cuatom_context *ctx, int *device, const MPI_Fint *comm) {
+    return cuatom_mpi_set_device(ctx, device, from_fortran(comm));
+}
+
+cuatom_status cuatom_mpi_f_agree(int status, const char *cause, const MPI_Fint *comm) {
+    if (status != CUATOM_SUCCESS)
+        cuatom_set_message("%s", cause);
+    return cuatom_mpi_agree_as(__func__, (cuatom_status)status, from_fortran(comm));
+}
+
+cuatom_status cuatom_mpi_f_reduce(cuatom_context *ctx, cuatom_op op, const cuatom_view *x,
+                                  const cuatom_mpi_block *block, const cuatom_options *options,
+                                  const cuatom_view *value, const cuatom_view *index,
+                                  const cuatom_view *owner, const MPI_Fint *comm) {
+    return cuatom_mpi_reduce(ctx, op, x, block, options, value, index, owner, from_fortran(comm));
+}
+
+cuatom_status cuatom_mpi_f_histogram(cuatom_context *ctx, int variables, const cuatom_view *x,
+                                     const cuatom_axis *axes, const cuatom_options *options,
+                                     const cuatom_view *counts, const MPI_Fint *comm) {
+    return cuatom_mpi_histogram(ctx, variables, x, axes, options, counts, from_fortran(comm));
+}
+
+cuatom_status cuatom_mpi_f_scan(cuatom_context *ctx, cuatom_op op, const cuatom_view *x,
+                                const cuatom_options *options, const cuatom_view *out,
+                                const cuatom_view *total, const MPI_Fint *comm) {
+    return cuatom_mpi_scan(ctx, op, x, options, out, total, from_fortran(comm));
+}
+
+cuatom_status cuatom_mpi_f_extrema(cuatom_context *ctx, int64_t fields, const cuatom_view *x,
+                                   const cuatom_mpi_block *blocks, const cuatom_options *options,
+                                   cuatom_mpi_extrema_record *records, cuatom_mpi_extras *extras,
+                                   cuatom_mpi_request **request, const char *refusal,
+                                   const MPI_Fint *comm) {
+    const cuatom_step step = {fields, x, blocks, options, extras, *refusal ? refusal : NULL};
+    return request ? cuatom_start_step(ctx, &step, request, from_fortran(comm))
+                   : cuatom_run_step(ctx, &step, records, extras, from_fortran(comm));
+}

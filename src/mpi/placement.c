@@ -1,0 +1,83 @@
+#include "mpi/placement.h"
+
+#include <inttypes.h>
+
+#include "mpi/arguments.h"
+
+static cuatom_status check_block(const cuatom_view *x, const cuatom_mpi_block *block) {
+    if (block->rank != x->rank)
+        return cuatom_refuse("block has rank %" PRId64 ", but the array has rank %d", block->rank,
+                             x->rank);
+    const bool empty = cuatom_count(x) == 0;
+    int64_t elements = 1;
+    for (int d = 0; d < x->rank; d++) {
+        const int64_t extent = block->extent[d], offset = block->offset[d];
+        if (extent < 0)
+            return cuatom_refuse("block has a negative extent: %" PRId64, extent);
+        if (__builtin_mul_overflow(elements, extent, &elements))
+            return cuatom_refuse("block is too large: the product of its extents overflows");
+        if (!empty && (offset < 0 || offset > extent - x->extent[d]))
+            return cuatom_refuse("block puts %" PRId64 " elements at offset %" PRId64
+                                 ", outside its global extent of %" PRId64,
+                                 x->extent[d], offset, extent);
+    }
+    return CUATOM_SUCCESS;
+}
+
+cuatom_status cuatom_place_share(cuatom_collective *call, int entry, const cuatom_view *x,
+                                 const cuatom_mpi_block *block, cuatom_placement *placement) {
+    const bool has_block = block && block->rank != 0;
+    *placement = (cuatom_placement){.has_block = has_block, .rank = x->rank};
+    if (has_block)
+        CUATOM_TRY(check_block(x, block));
+    cuatom_demand(call, "the type of x[]", entry, CUATOM_TERM_CODE, x->type);
+    cuatom_demand(call, "block[].rank", entry, CUATOM_TERM_INTEGER, block ? block->rank : 0);
+    for (int d = 0; d < x->rank; d++) {
+        placement->local[d] = placement->global[d] = x->extent[d];
+        if (has_block) {
+            placement->global[d] = block->extent[d];
+            placement->offset[d] = block->offset[d];
+            cuatom_demand(call, "block[].extent", entry, CUATOM_TERM_INTEGER, block->extent[d]);
+        }
+    }
+    return CUATOM_SUCCESS;
+}
+
+cuatom_placement cuatom_keep_dimensions(const cuatom_placement *placement, unsigned dimensions) {
+    cuatom_placement kept = {.has_block = placement->has_block};
+    for (int d = 0; d < placement->rank; d++) {
+        if (dimensions >> d & 1) {
+            kept.local[kept.rank] = placement->local[d];
+            kept.global[kept.rank] = placement->global[d];
+            kept.offset[kept.rank++] = placement->offset[d];
+        }
+    }
+    return kept;
+}
+
+cuatom_shape cuatom_global_shape(const cuatom_placement *placement, int type, bool fortran) {
+    cuatom_shape shape = {.type = type, .rank = (int16_t)placement->rank, .fortran = fortran};
+    memcpy(shape.extent, placement->global, sizeof shape.extent);
+    return shape;
+}
+
+int64_t cuatom_global_place(const cuatom_placement *placement, int64_t place) {
+    int64_t global = 0, step = 1;
+    for (int d = 0; d < placement->rank; d++) {
+        global += (placement->offset[d] + place % placement->local[d]) * step;
+        place /= placement->local[d];
+        step *= placement->global[d];
+    }
+    return global;
+}
+
+/* Without a block all locations tie, which leaves the lowest rank as the owner. */
+cuatom_cell cuatom_placed_cell(const cuatom_collective *call, const cuatom_placement *placement,
+                               int op, int type, cuatom_number value, int64_t location,
+                               bool fortran) {
+    const int64_t place = location - (fortran ? 1 : 0);
+    if (place < 0)
+        return cuatom_empty_cell(op, type);
+    const int64_t index = placement->has_block ? cuatom_global_place(placement, place) : 0;
+    return cuatom_cell_of(op, type, value, index, call->rank);
+}

@@ -1,0 +1,167 @@
+/* Global minima, maxima and sums. A single result rides on the agreement, so it
+ * costs one local call and one small allreduce. */
+#include <stdlib.h>
+
+#include "mpi/arguments.h"
+#include "mpi/general.h"
+#include "mpi/placement.h"
+
+typedef struct reduction {
+    cuatom_op op;
+    const cuatom_view *x, *value, *index, *owner;
+    cuatom_options options;
+    bool fortran, subscripts;
+    cuatom_placement along, across; /* the dimensions that are reduced, and the rest */
+    int64_t lines;                  /* of the global array */
+    cuatom_cell *cells;             /* one for each line */
+    cuatom_number *numbers;         /* room for two for each line */
+} reduction;
+
+static cuatom_status check_results(cuatom_collective *call, reduction *r) {
+    const cuatom_view *some = r->value ? r->value : r->index ? r->index : r->owner;
+    if (!some)
+        return cuatom_refuse("value, index and owner are all null pointers");
+    if (r->op == CUATOM_SUM && (r->index || r->owner))
+        return cuatom_refuse("a sum has no %s", r->index ? "index" : "owner");
+    if (r->index && !r->along.has_block && r->x->rank > 0)
+        return cuatom_refuse("block is missing: a global location needs this rank's place");
+
+    /* An empty share has no shape of its own to go by. */
+    if (!r->across.has_block && cuatom_count(r->x) == 0 && some->rank == r->across.rank)
+        memcpy(r->across.global, some->extent, sizeof some->extent);
+    cuatom_view model = {.rank = r->across.rank};
+    memcpy(model.extent, r->across.global, sizeof model.extent);
+    const char *source = r->across.has_block ? "the global array" : cuatom_input_name(&r->options);
+    const unsigned wide = r->op == CUATOM_SUM ? CUATOM_BIT(cuatom_wide_type(r->x->type)) : 0;
+    CUATOM_TRY(cuatom_check_result(call, "value", r->value, CUATOM_BIT(r->x->type) | wide, source,
+                                   &model));
+    CUATOM_TRY(
+        cuatom_check_result(call, "owner", r->owner, CUATOM_BIT(CUATOM_I32), source, &model));
+    r->subscripts = r->index && r->index->rank == 1 && r->index->extent[0] != 1 &&
+                    !(r->options.flags & (CUATOM_ALONG_DIM | CUATOM_PER_DIM));
+    const cuatom_view one_each = cuatom_view_vector(NULL, CUATOM_I64, r->x->rank);
+    CUATOM_TRY(cuatom_check_result(call, r->fortran ? "location" : "index", r->index,
+                                   CUATOM_BIT(CUATOM_I64), source,
+                                   r->subscripts ? &one_each : &model));
+
+    r->lines = cuatom_count(&model);
+    cuatom_demand(call, "the result's rank", 0, CUATOM_TERM_INTEGER, model.rank);
+    for (int d = 0; d < model.rank; d++)
+        cuatom_demand(call, "the result's extent", 0, CUATOM_TERM_INTEGER, model.extent[d]);
+    return CUATOM_SUCCESS;
+}
+
+static cuatom_status take_buffers(reduction *r) {
+    const int64_t room = r->lines > 0 ? r->lines : 1;
+    void *buffer;
+    CUATOM_TRY(cuatom_take_buffer(room, sizeof *r->cells + 2 * sizeof *r->numbers, &buffer));
+    r->cells = buffer;
+    r->numbers = (cuatom_number *)(r->cells + room);
+    return CUATOM_SUCCESS;
+}
+
+/* Even a bare minimum asks for the location: that tells an empty selection from
+ * an infinite one, and only the first loses to another rank's NaN. */
+static cuatom_status reduce_share(const cuatom_collective *call, reduction *r) {
+    const bool sum = r->op == CUATOM_SUM;
+    const cuatom_type type = sum ? cuatom_wide_type(r->x->type) : (cuatom_type)r->x->type;
+    const cuatom_number *locations = r->numbers + r->lines;
+    for (int64_t line = 0; line < r->lines; line++)
+        r->cells[line] = cuatom_empty_cell(r->op, type);
+    if (cuatom_count(r->x) == 0) { /* only to have its options checked */
+        cuatom_options unlined = r->options;
+        unlined.flags &= ~(uint32_t)(CUATOM_ALONG_DIM | CUATOM_PER_DIM);
+        const cuatom_view unused = cuatom_view_scalar(r->numbers, type);
+        return cuatom_reduce(call->ctx, r->op, r->x, &unlined, &unused, NULL);
+    }
+
+    const cuatom_view value = cuatom_view_array(r->numbers, type, r->across.rank, r->across.local);
+    const cuatom_view index = cuatom_view_array(locations, CUATOM_I64, value.rank, value.extent);
+    const int64_t lines = cuatom_count(&value);
+    CUATOM_TRY(cuatom_reduce(call->ctx, r->op, r->x, &r->options, &value, sum ? NULL : &index));
+    for (int64_t line = 0; line < lines; line++) {
+        const cuatom_number number = cuatom_load_number(r->numbers, type, line);
+        r->cells[cuatom_global_place(&r->across, line)] =
+            sum ? cuatom_cell_of(r->op, type, number, 0, call->rank)
+                : cuatom_placed_cell(call, &r->along, r->op, type, number, locations[line].integer,
+                                     r->fortran);
+    }
+    return CUATOM_SUCCESS;
+}
+
+static cuatom_status offer(cuatom_collective *call, reduction *r, const cuatom_mpi_block *block,
+                           const cuatom_options *options) {
+    cuatom_placement whole;
+    unsigned along;
+    cuatom_demand(call, "the call", 0, CUATOM_TERM_CODE, CUATOM_CALL_REDUCE);
+    cuatom_demand(call, "op", 0, CUATOM_TERM_CODE, r->op);
+    CUATOM_TRY(cuatom_suspend_async(call));
+    CUATOM_TRY(cuatom_copy_options(options, 0, &r->options));
+    if (r->options.flags & CUATOM_ACCUMULATE)
+        return cuatom_refuse("options: CUATOM_ACCUMULATE is not taken across ranks");
+    cuatom_demand_options(call, -1, &r->options);
+    r->fortran = r->options.flags & CUATOM_FORTRAN;
+    CUATOM_TRY(cuatom_check_op(r->op));
+    CUATOM_TRY(cuatom_check_view(cuatom_input_name(&r->options), r->x, CUATOM_NUMBERS));
+    CUATOM_TRY(cuatom_line_dims(&r->options, r->x, &along));
+    CUATOM_TRY(cuatom_place_share(call, -1, r->x, block, &whole));
+    r->along = cuatom_keep_dimensions(&whole, along);
+    r->across = cuatom_keep_dimensions(&whole, ~along);
+    CUATOM_TRY(check_results(call, r));
+    CUATOM_TRY(take_buffers(r));
+    return reduce_share(call, r);
+}
+
+static cuatom_status deliver_index(cuatom_context *ctx, const reduction *r) {
+    if (r->subscripts) {
+        int64_t subscript[CUATOM_MAX_RANK];
+        const cuatom_shape shape = cuatom_global_shape(&r->along, r->x->type, r->fortran);
+        cuatom_report_subscripts(subscript, shape.rank, &shape, r->cells->index);
+        return cuatom_send(ctx, r->index, subscript);
+    }
+    for (int64_t line = 0; line < r->lines; line++)
+        r->numbers[line].integer = cuatom_location(r->cells[line].index, r->fortran);
+    return cuatom_send(ctx, r->index, r->numbers);
+}
+
+static cuatom_status deliver(cuatom_context *ctx, const reduction *r) {
+    if (r->value) {
+        for (int64_t line = 0; line < r->lines; line++)
+            cuatom_store_number(r->numbers, r->value->type, line,
+                                cuatom_cell_value(r->cells[line], r->op, r->x->type, r->fortran));
+        CUATOM_TRY(cuatom_send(ctx, r->value, r->numbers));
+    }
+    if (r->owner) {
+        for (int64_t line = 0; line < r->lines; line++)
+            ((int32_t *)r->numbers)[line] = cuatom_cell_owner(r->cells[line]);
+        CUATOM_TRY(cuatom_send(ctx, r->owner, r->numbers));
+    }
+    return r->index ? deliver_index(ctx, r) : CUATOM_SUCCESS;
+}
+
+static cuatom_status combine(cuatom_collective *call, reduction *r, cuatom_status offered) {
+    CUATOM_TRY(cuatom_agree(call, offered, r->lines == 1 ? r->cells : NULL));
+    if (r->lines > 1)
+        CUATOM_TRY(cuatom_merge_all(r->cells, r->lines, call->comm));
+    return cuatom_confirm(call, deliver(call->ctx, r));
+}
+
+cuatom_status cuatom_mpi_reduce_as(const char *function, cuatom_context *ctx, cuatom_op op,
+                                   const cuatom_view *x, const cuatom_mpi_block *block,
+                                   const cuatom_options *options, const cuatom_view *value,
+                                   const cuatom_view *index, const cuatom_view *owner,
+                                   MPI_Comm comm) {
+    cuatom_collective call;
+    reduction r = {.op = op, .x = x, .value = value, .index = index, .owner = owner};
+    CUATOM_TRY(cuatom_begin_call(&call, function, ctx, comm));
+    const cuatom_status status = combine(&call, &r, offer(&call, &r, block, options));
+    free(r.cells);
+    return cuatom_end_call(&call, status);
+}
+
+cuatom_status cuatom_mpi_reduce(cuatom_context *ctx, cuatom_op op, const cuatom_view *x,
+                                const cuatom_mpi_block *block, const cuatom_options *options,
+                                const cuatom_view *value, const cuatom_view *index,
+                                const cuatom_view *owner, MPI_Comm comm) {
+    return cuatom_mpi_reduce_as(__func__, ctx, op, x, block, options, value, index, owner, comm);
+}

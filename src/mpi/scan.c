@@ -1,0 +1,115 @@
+/* A scan across ranks: each reduces its share, learns what the lower ranks come
+ * to, and scans from there. */
+#include "mpi/arguments.h"
+#include "mpi/general.h"
+#include "private.h"
+
+typedef struct scan {
+    cuatom_op op;
+    const cuatom_view *x, *out, *total;
+    cuatom_options options;
+    cuatom_type type;  /* of what is carried from rank to rank */
+    cuatom_cell start; /* empty when none was given */
+    cuatom_cell share;
+} scan;
+
+/* One element of any type, in host memory. */
+typedef union element {
+    double f64;
+    float f32;
+    int32_t i32;
+    int64_t i64;
+} element;
+
+static cuatom_status read_start(cuatom_collective *call, scan *s) {
+    const cuatom_view *start = s->options.start;
+    s->start = cuatom_empty_cell(s->op, s->type);
+    if (start) {
+        element given = {0};
+        CUATOM_TRY(cuatom_fetch(call->ctx, &given, start));
+        s->start = cuatom_cell_of(s->op, s->type, cuatom_load_number(&given, start->type, 0), 0, 0);
+    }
+    cuatom_demand(call, "start", 0, CUATOM_TERM_CODE, s->start.word);
+    return CUATOM_SUCCESS;
+}
+
+static cuatom_status reduce_share(const cuatom_collective *call, scan *s) {
+    cuatom_options options = s->options;
+    options.flags &= ~(uint32_t)(CUATOM_EXCLUSIVE | CUATOM_FORTRAN);
+    options.start = NULL;
+    element result = {0};
+    int64_t place = 0;
+    const cuatom_view value = cuatom_view_scalar(&result, s->type);
+    const cuatom_view index = cuatom_view_scalar(&place, CUATOM_I64);
+    CUATOM_TRY(cuatom_reduce(call->ctx, s->op, s->x, &options, &value,
+                             s->op == CUATOM_SUM ? NULL : &index));
+    s->share = cuatom_cell_of(s->op, s->type, cuatom_load_number(&result, s->type, 0),
+                              place < 0 ? CUATOM_NOWHERE : 0, 0);
+    return CUATOM_SUCCESS;
+}
+
+static cuatom_status offer(cuatom_collective *call, scan *s, const cuatom_options *options) {
+    cuatom_demand(call, "the call", 0, CUATOM_TERM_CODE, CUATOM_CALL_SCAN);
+    cuatom_demand(call, "op", 0, CUATOM_TERM_CODE, s->op);
+    CUATOM_TRY(cuatom_suspend_async(call));
+    CUATOM_TRY(cuatom_copy_options(options, 0, &s->options));
+    if (s->options.segments || s->options.flags & (CUATOM_ALONG_DIM | CUATOM_REVERSE))
+        return cuatom_refuse("options: a scan across ranks takes no segments, dim or reversal");
+    CUATOM_TRY(cuatom_check_scan(call->ctx, s->op, s->x, options, s->out, s->total));
+    cuatom_demand_options(call, -1, &s->options);
+    cuatom_demand(call, "the type of x", 0, CUATOM_TERM_CODE, s->x->type);
+    cuatom_demand(call, "the type of out", 0, CUATOM_TERM_CODE, s->out->type);
+    if (s->total)
+        CUATOM_TRY(cuatom_expect_result(call, s->total->data));
+    s->type = s->op == CUATOM_SUM ? cuatom_wide_type(s->x->type) : (cuatom_type)s->x->type;
+    CUATOM_TRY(read_start(call, s));
+    s->share = cuatom_empty_cell(s->op, s->type);
+    return call->rank + 1 < call->ranks ? reduce_share(call, s) : CUATOM_SUCCESS;
+}
+
+/* Leaves a bid for the total. The last rank with elements wins it, so the total
+ * is the scan's own last result, bit for bit. */
+static cuatom_status scan_share(const cuatom_collective *call, const scan *s, cuatom_cell carry,
+                                cuatom_cell *bid) {
+    element first, last = {0};
+    const cuatom_view start = cuatom_view_scalar(&first, s->type);
+    const cuatom_view total = cuatom_view_scalar(&last, s->type);
+    cuatom_options options = s->options;
+    cuatom_store_number(&first, s->type, 0, cuatom_cell_value(carry, s->op, s->type, false));
+    if (call->rank > 0)
+        options.start = carry.index == CUATOM_NOWHERE ? NULL : &start;
+    CUATOM_TRY(cuatom_scan(call->ctx, s->op, s->x, &options, s->out, &total));
+    *bid = cuatom_bid(cuatom_count(s->x) > 0 ? -call->rank : call->rank + 1,
+                      cuatom_load_number(&last, s->type, 0).integer, call->rank);
+    return CUATOM_SUCCESS;
+}
+
+static cuatom_status deliver(cuatom_context *ctx, const cuatom_view *total, cuatom_cell bid) {
+    element result;
+    cuatom_store_number(&result, total->type, 0, (cuatom_number){.integer = bid.index});
+    return cuatom_send(ctx, total, &result);
+}
+
+static cuatom_status run(cuatom_collective *call, scan *s, const cuatom_options *options) {
+    CUATOM_TRY(cuatom_agree(call, offer(call, s, options), NULL));
+    cuatom_cell carry = s->start, bid;
+    CUATOM_TRY(cuatom_merge_lower(call->rank == 0 ? cuatom_merge(s->start, s->share) : s->share,
+                                  &carry, call->comm));
+    CUATOM_TRY(cuatom_agree(call, scan_share(call, s, carry, &bid), &bid));
+    return cuatom_confirm(call, s->total ? deliver(call->ctx, s->total, bid) : CUATOM_SUCCESS);
+}
+
+cuatom_status cuatom_mpi_scan_as(const char *function, cuatom_context *ctx, cuatom_op op,
+                                 const cuatom_view *x, const cuatom_options *options,
+                                 const cuatom_view *out, const cuatom_view *total, MPI_Comm comm) {
+    cuatom_collective call;
+    scan s = {.op = op, .x = x, .out = out, .total = total};
+    CUATOM_TRY(cuatom_begin_call(&call, function, ctx, comm));
+    return cuatom_end_call(&call, run(&call, &s, options));
+}
+
+cuatom_status cuatom_mpi_scan(cuatom_context *ctx, cuatom_op op, const cuatom_view *x,
+                              const cuatom_options *options, const cuatom_view *out,
+                              const cuatom_view *total, MPI_Comm comm) {
+    return cuatom_mpi_scan_as(__func__, ctx, op, x, options, out, total, comm);
+}
