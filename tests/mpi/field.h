@@ -1,0 +1,37 @@
+/* Random global arrays, which every rank holds whole, and its share of them. */
+#ifndef TESTS_MPI_FIELD_H
+#define TESTS_MPI_FIELD_H
+
+#include "harness.h"
+
+enum { MOST_ELEMENTS = 1000 };
+
+/* Room for an array of any type. */
+typedef struct storage {
+    int64_t word[MOST_ELEMENTS];
+} storage;
+
+typedef struct field {
+    storage data, flags;
+    cuatom_view whole, whole_mask; /* in host memory */
+    cuatom_view share, share_mask; /* in this rank's memory */
+    cuatom_options whole_options, share_options;
+    cuatom_mpi_block block;
+} field;
+
+cuatom_type draw_type(void);
+
+/* Uneven blocks in any order of ranks, or for `in_order` slabs of the last
+ * dimension; some may be empty. `summable` data add up without rounding. */
+void draw_field(field *f, cuatom_type type, bool summable, bool in_order);
+
+/* Another array that is divided like `f`. */
+void draw_companion(field *other, const field *f, cuatom_type type, bool summable);
+
+void add_flags(field *f, uint32_t flags);
+cuatom_view share_of(const field *f, cuatom_view whole);
+
+/* Whether this rank holds the element with these subscripts, counted from 0. */
+bool holds(const field *f, const int64_t *subscript);
+
+#endif

@@ -1,0 +1,153 @@
+/* Usage: suite [whole]
+ * Runs the tests on communicators of every size up to the world's, split from
+ * one launch. With `whole`, runs them on the world alone, in host memory. */
+#include "harness.h"
+
+#include <stdarg.h>
+#include <stdio.h>
+#include <stdlib.h>
+#include <strings.h>
+
+MPI_Comm comm;
+int rank, ranks;
+cuatom_memory memory = CUATOM_MEMORY_HOST;
+int rounds;
+
+#define TEST(name)                                                                                 \
+    { #name, test_##name }
+static const struct {
+    const char *name;
+    void (*run)(void);
+} tests[] = {TEST(typed_extrema),
+             TEST(typed_sums),
+             TEST(typed_histograms),
+             TEST(zeros_and_nans),
+             TEST(large_indices),
+             TEST(real_sums_match),
+             TEST(callers_float_mode),
+             TEST(asynchronous_context),
+             TEST(reduce),
+             TEST(extrema),
+             TEST(extras),
+             TEST(requests_overlap),
+             TEST(histogram),
+             TEST(many_bins),
+             TEST(scan),
+             TEST(bad_arguments),
+             TEST(differing_settings),
+             TEST(refused_scan_changes_nothing),
+             TEST(failed_requests),
+             TEST(gpu_failure),
+             TEST(bad_communicators),
+             TEST(traffic)};
+
+static const char *current = "start-up";
+static uint64_t random_state;
+
+enum { POOL_BYTES = 4 << 20 };
+static char *pool;
+static size_t pool_used;
+
+void fail(const char *file, int line, const char *condition) {
+    (void)fprintf(stderr, "%s:%d: %s, rank %d of %d, %s memory: not %s\n  latest message: %s\n",
+                  file, line, current, rank, ranks,
+                  memory == CUATOM_MEMORY_HOST ? "host" : "device", condition,
+                  cuatom_error_message());
+    _Exit(1);
+}
+
+bool same_bytes(const void *a, const void *b, size_t bytes) {
+    return memcmp(a, b, bytes) == 0;
+}
+
+bool message_has(const char *format, ...) {
+    char text[256];
+    va_list arguments;
+    va_start(arguments, format);
+    (void)vsnprintf(text, sizeof text, format, arguments);
+    va_end(arguments);
+    return strstr(cuatom_error_message(), text) != NULL;
+}
+
+int64_t draw(int64_t limit) {
+    random_state = random_state * 6364136223846793005U + 1442695040888963407U;
+    return (int64_t)(random_state >> 33) % limit;
+}
+
+void *upload(const void *host, size_t bytes) {
+    char *copy = pool + pool_used;
+    pool_used += (bytes + 15) / 8 * 8;
+    EXPECT(pool_used <= POOL_BYTES);
+    OK(cuatom_copy(NULL, copy, host, (int64_t)bytes));
+    return copy;
+}
+
+void download(void *host, const void *from, size_t bytes) {
+    OK(cuatom_copy(NULL, host, from, (int64_t)bytes));
+}
+
+void release_uploads(void) {
+    pool_used = 0;
+}
+
+static bool is_set(const char *variable, const char *value) {
+    const char *setting = getenv(variable);
+    return setting && strcasecmp(setting, value) == 0;
+}
+
+/* `gpu_every` is 0 for no rank's data on a GPU, 1 for all, 2 for every other's. */
+static void run_tests(int first_size, int gpu_every) {
+    int world_rank;
+    MPI_Comm_rank(MPI_COMM_WORLD, &world_rank);
+    MPI_Comm_split(MPI_COMM_WORLD, world_rank < first_size, -world_rank, &comm);
+    MPI_Comm_rank(comm, &rank);
+    MPI_Comm_size(comm, &ranks);
+    memory = gpu_every && rank % gpu_every == 0 ? CUATOM_MEMORY_DEVICE : CUATOM_MEMORY_HOST;
+    OK(cuatom_allocate(NULL, memory, POOL_BYTES, (void **)&pool));
+    for (int t = 0; t < COUNT_OF(tests); t++) {
+        current = tests[t].name;
+        random_state = 1000U * (unsigned)t + 10U * (unsigned)ranks + (unsigned)gpu_every;
+        release_uploads();
+        tests[t].run();
+    }
+    static const char *const sides[] = {"host", "device", "mixed"};
+    if (rank == 0)
+        printf("%d tests passed on %d ranks in %s memory\n", COUNT_OF(tests), ranks,
+               sides[gpu_every]);
+    OK(cuatom_free(NULL, pool));
+    MPI_Comm_free(&comm);
+}
+
+static void run_sizes(int world, int gpu_every) {
+    for (int first_size = 0; 2 * first_size <= world; first_size++)
+        run_tests(first_size, gpu_every);
+}
+
+int main(int argc, char **argv) {
+    test_without_mpi("before MPI_Init");
+    MPI_Init(&argc, &argv);
+    int world, devices = 0;
+    MPI_Comm_size(MPI_COMM_WORLD, &world);
+    const bool small = is_set("CUATOM_TEST_SIZE", "small");
+    rounds = small ? 4 : is_set("CUATOM_TEST_SIZE", "large") ? 1000 : 60;
+    if (argc > 1) {
+        EXPECT(strcmp(argv[1], "whole") == 0);
+        rounds = 4;
+        run_tests(0, 0);
+    } else {
+        run_sizes(world, 0);
+        test_device_choice();
+        OK(cuatom_device_count(&devices));
+        EXPECT(devices > 0 || !is_set("CUATOM_REQUIRE_GPU", "1"));
+    }
+    /* Ranks that share a GPU take turns at it, a time slice each. */
+    rounds = (rounds + 3) / 4;
+    if (devices > 0) {
+        run_sizes(world, 1);
+        run_tests(0, 2);
+        run_tests(2, 2);
+    }
+    MPI_Finalize();
+    test_without_mpi("after MPI_Finalize");
+    return 0;
+}

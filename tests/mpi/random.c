@@ -1,0 +1,255 @@
+/* Random cases, each against the same call on the whole array in one process. */
+#include <stdlib.h>
+
+#include "field.h"
+#include "rules/types.h"
+
+static field a, b, weights;
+
+/* A result in this rank's memory or on the host, and what one process gives. */
+typedef struct result {
+    storage wanted, got;
+    cuatom_view whole, global;
+} result;
+
+static void prepare(result *r, cuatom_type type, int dimensions, const int64_t *extent) {
+    memset(&r->wanted, 0, sizeof r->wanted);
+    r->got = r->wanted;
+    r->whole = r->global = cuatom_view_array(&r->wanted, type, dimensions, extent);
+    r->global.data = draw(3) ? &r->got : upload(&r->got, sizeof r->got);
+    if (dimensions > 0 && extent[0] > 0 && draw(4) == 0) {
+        const int64_t last = (extent[0] - 1) * r->whole.stride[0];
+        r->whole.data = (char *)r->whole.data + last;
+        r->global.data = (char *)r->global.data + last;
+        r->whole.stride[0] = r->global.stride[0] = -r->whole.stride[0];
+    }
+}
+
+static void collect(result *r) {
+    const int64_t shift = (char *)r->whole.data - (char *)&r->wanted;
+    download(&r->got, (char *)r->global.data - shift, sizeof r->got);
+}
+
+#define EXPECT_RESULT(r) (collect(&(r)), SAME((r).got, (r).wanted))
+
+static void unravel(int64_t place, const cuatom_view *x, unsigned dimensions, int64_t *subscript) {
+    for (int d = 0; d < x->rank; d++) {
+        if (dimensions >> d & 1) {
+            subscript[d] = place % x->extent[d];
+            place /= x->extent[d];
+        }
+    }
+}
+
+static void expect_owner(const field *f, unsigned along, int64_t line, int64_t location,
+                         int owner) {
+    const int64_t place = location - (f->whole_options.flags & CUATOM_FORTRAN ? 1 : 0);
+    int64_t subscript[CUATOM_MAX_RANK] = {0};
+    EXPECT(place < 0 ? owner == -1 : owner >= 0 && owner < ranks);
+    if (place < 0)
+        return;
+    unravel(place, &f->whole, along, subscript);
+    unravel(line, &f->whole, ~along, subscript);
+    EXPECT(holds(f, subscript) == (owner == rank));
+}
+
+static void check_owners(cuatom_op op, unsigned along, const cuatom_view *like, int64_t lines) {
+    static int64_t locations[MOST_ELEMENTS];
+    static int32_t owners[MOST_ELEMENTS];
+    const cuatom_view index = cuatom_view_array(locations, CUATOM_I64, like->rank, like->extent);
+    const cuatom_view owner = cuatom_view_array(owners, CUATOM_I32, like->rank, like->extent);
+    OK(cuatom_reduce(NULL, op, &a.whole, &a.whole_options, NULL, &index));
+    OK(cuatom_mpi_reduce(NULL, op, &a.share, &a.block, &a.share_options, NULL, NULL, &owner, comm));
+    for (int64_t line = 0; line < lines; line++)
+        expect_owner(&a, along, line, locations[line], owners[line]);
+}
+
+static void check_reduce(void) {
+    static result value, index;
+    static const uint32_t manners[] = {0, CUATOM_ALONG_DIM, CUATOM_PER_DIM};
+    const cuatom_op op = (cuatom_op)(CUATOM_MIN + draw(3));
+    const cuatom_type type = draw_type();
+    const uint32_t manner = manners[draw(3)];
+    const bool sum = op == CUATOM_SUM, slabs = draw(3) == 0;
+    draw_field(&a, type, sum, slabs);
+    add_flags(&a, manner);
+    const int dim = (int)draw(a.whole.rank), last = a.whole.rank - 1;
+    a.whole_options.dim = a.share_options.dim = dim + !!(a.whole_options.flags & CUATOM_FORTRAN);
+    const unsigned along = !manner ? ~0U : manner == CUATOM_PER_DIM ? ~(1U << dim) : 1U << dim;
+    int64_t extent[CUATOM_MAX_RANK], lines = 1;
+    int kept = 0;
+    for (int d = 0; d < a.whole.rank; d++)
+        if (!(along >> d & 1))
+            lines *= extent[kept++] = a.whole.extent[d];
+
+    prepare(&value, sum && draw(2) ? cuatom_wide_type(type) : type, kept, extent);
+    if (!manner && draw(2))
+        prepare(&index, CUATOM_I64, 1, &a.block.rank);
+    else
+        prepare(&index, CUATOM_I64, kept, extent);
+    /* When no kept dimension is divided, values need no block. */
+    const bool blockless = slabs && along >> last & 1, located = !sum && !blockless;
+    OK(cuatom_reduce(NULL, op, &a.whole, &a.whole_options, &value.whole,
+                     located ? &index.whole : NULL));
+    OK(cuatom_mpi_reduce(NULL, op, &a.share, blockless ? NULL : &a.block, &a.share_options,
+                         &value.global, located ? &index.global : NULL, NULL, comm));
+    EXPECT_RESULT(value);
+    EXPECT_RESULT(index);
+    if (located)
+        check_owners(op, along, &value.whole, lines);
+}
+
+static void repeat(void (*check)(void), int times) {
+    for (int round = 0; round < times; round++) {
+        release_uploads();
+        check();
+    }
+}
+
+void test_reduce(void) {
+    repeat(check_reduce, 2 * rounds);
+}
+
+static void check_extrema(void) {
+    enum { MOST = CUATOM_MPI_MAX_FIELDS };
+    static field fields[MOST];
+    cuatom_view x[MOST];
+    cuatom_mpi_block blocks[MOST];
+    cuatom_options options[MOST];
+    cuatom_mpi_extrema_record records[MOST];
+    const int count = draw(8) ? (int)draw(5) : MOST;
+    for (int f = 0; f < count; f++) {
+        draw_field(&fields[f], draw_type(), false, false);
+        x[f] = fields[f].share;
+        blocks[f] = fields[f].block;
+        options[f] = fields[f].share_options;
+    }
+    if (draw(2)) {
+        OK(cuatom_mpi_extrema(NULL, count, x, blocks, options, records, NULL, comm));
+    } else {
+        cuatom_mpi_request *request;
+        OK(cuatom_mpi_extrema_start(NULL, count, x, blocks, options, NULL, &request, comm));
+        OK(cuatom_mpi_extrema_wait(NULL, &request, count, records, NULL));
+    }
+    for (int f = 0; f < count; f++) {
+        cuatom_extrema_record wanted;
+        OK(cuatom_extrema(NULL, 1, &fields[f].whole, &fields[f].whole_options, &wanted));
+        SAME(wanted, records[f]);
+        expect_owner(&fields[f], ~0U, 0, wanted.min.index, records[f].min_owner);
+        expect_owner(&fields[f], ~0U, 0, wanted.max.index, records[f].max_owner);
+    }
+}
+
+void test_extrema(void) {
+    repeat(check_extrema, rounds);
+}
+
+static cuatom_axis draw_axis(cuatom_type type, bool may_fit) {
+    cuatom_axis axis = CUATOM_AXIS_INIT;
+    do
+        axis.binning = (int32_t)(1 + draw(cuatom_is_real(type) ? 5 : 7));
+    while (!may_fit &&
+           (axis.binning == CUATOM_BINS_EVEN_AUTO || axis.binning == CUATOM_BINS_LOG_AUTO));
+    axis.bins = 1 + draw(20);
+    axis.lo = axis.binning == CUATOM_BINS_LOG ? 0.25 : -8;
+    axis.hi = 7;
+    axis.integer_lo = -50;
+    axis.integer_hi = 7;
+    return axis;
+}
+
+static void check_histogram(void) {
+    static result counts;
+    const cuatom_type type = draw_type();
+    const int variables = 1 + (int)draw(2);
+    draw_field(&a, type, false, false);
+    draw_companion(&b, &a, type, false);
+    const bool weighted = draw(3) == 0;
+    if (weighted) {
+        draw_companion(&weights, &a, draw(2) ? CUATOM_F64 : CUATOM_F32, true);
+        a.whole_options.weights = &weights.whole;
+        a.share_options.weights = &weights.share;
+    }
+    struct {
+        double edges[2][21];
+        int64_t outside[2][3];
+    } wanted = {{{0}}, {{1, 2, 3}}}, got, *staged;
+    for (int k = 0; k < 21; k++)
+        wanted.edges[0][k] = wanted.edges[1][k] = k - 9;
+    staged = upload(&wanted, sizeof wanted);
+
+    cuatom_axis whole_axes[2], axes[2];
+    int64_t bins[2];
+    const bool bounded = a.whole_options.flags & (CUATOM_ABOVE | CUATOM_AT_MOST);
+    for (int v = 0; v < variables; v++) {
+        whole_axes[v] = axes[v] = draw_axis(type, v == 0 || !bounded);
+        bins[v] = axes[v].bins;
+        if (axes[v].binning == CUATOM_BINS_GIVEN || draw(4)) {
+            whole_axes[v].edges = wanted.edges[v];
+            whole_axes[v].outside = wanted.outside[v];
+            axes[v].edges = staged->edges[v];
+            axes[v].outside = staged->outside[v];
+        }
+    }
+    prepare(&counts, weighted ? CUATOM_F64 : CUATOM_I64, variables, bins);
+    const cuatom_view whole[] = {a.whole, b.whole}, share[] = {a.share, b.share};
+    for (int64_t times = 1 + draw(2); times > 0; times--) {
+        OK(cuatom_histogram(NULL, variables, whole, whole_axes, &a.whole_options, &counts.whole));
+        OK(cuatom_mpi_histogram(NULL, variables, share, axes, &a.share_options, &counts.global,
+                                comm));
+        add_flags(&a, CUATOM_ACCUMULATE);
+    }
+    EXPECT_RESULT(counts);
+    download(&got, staged, sizeof got);
+    SAME(got, wanted);
+}
+
+void test_histogram(void) {
+    repeat(check_histogram, rounds);
+}
+
+/* More bins than one message takes. */
+void test_many_bins(void) {
+    const int32_t bins = (1 << 20) + 9, keys[] = {bins - 1, rank};
+    if (ranks > 3)
+        return;
+    int64_t *counts = malloc((size_t)bins * sizeof *counts);
+    EXPECT(counts);
+    OK(cuatom_mpi_bincount_i32(NULL, upload(keys, sizeof keys), 2, bins, counts, comm));
+    for (int k = 0; k < bins; k++)
+        EXPECT(counts[k] == (k == bins - 1 ? ranks : k < ranks));
+    free(counts);
+}
+
+static void check_scan(void) {
+    static storage wanted, got;
+    static result total;
+    const cuatom_op op = (cuatom_op)(CUATOM_MIN + draw(3));
+    const cuatom_type type = draw_type();
+    const cuatom_type out_type =
+        op == CUATOM_SUM && type == CUATOM_I32 && draw(2) ? CUATOM_I64 : type;
+    draw_field(&a, type, op == CUATOM_SUM && cuatom_is_real(type), true);
+    add_flags(&a, draw(2) ? CUATOM_EXCLUSIVE : 0);
+    draw_companion(&b, &a, out_type, op == CUATOM_SUM);
+    const cuatom_view start = cuatom_view_scalar(&b.data, out_type);
+    const cuatom_view own_start = cuatom_view_scalar(upload(&b.data, sizeof(int64_t)), out_type);
+    if (draw(2)) {
+        a.whole_options.start = &start;
+        a.share_options.start = &own_start;
+    }
+    prepare(&total, out_type, 0, NULL);
+    cuatom_view out = cuatom_view_array(&wanted, out_type, a.whole.rank, a.whole.extent);
+    OK(cuatom_scan(NULL, op, &a.whole, &a.whole_options, &out, &total.whole));
+    const cuatom_view mine = out_type == type && draw(2) ? a.share : b.share;
+    OK(cuatom_mpi_scan(NULL, op, &a.share, &a.share_options, &mine, &total.global, comm));
+    EXPECT_RESULT(total);
+
+    out = share_of(&a, out);
+    const size_t bytes = (size_t)(out.extent[out.rank - 1] * out.stride[out.rank - 1]);
+    download(&got, mine.data, bytes);
+    EXPECT(same_bytes(&got, out.data, bytes));
+}
+
+void test_scan(void) {
+    repeat(check_scan, rounds);
+}

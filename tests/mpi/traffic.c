@@ -1,0 +1,63 @@
+/* Watches the library's use of MPI through the profiling interface. */
+#include <inttypes.h>
+#include <stdio.h>
+
+#include "harness.h"
+
+traffic sent;
+
+static void note(int *calls, int count, MPI_Datatype type) {
+    int size;
+    MPI_Type_size(type, &size);
+    ++*calls;
+    sent.bytes += (int64_t)count * size;
+}
+
+// NOLINTBEGIN(readability-inconsistent-declaration-parameter-name): each MPI has its own names
+int MPI_Allreduce(const void *in, void *out, int count, MPI_Datatype type, MPI_Op op, MPI_Comm on) {
+    note(&sent.allreduces, count, type);
+    return PMPI_Allreduce(in, out, count, type, op, on);
+}
+
+int MPI_Exscan(const void *in, void *out, int count, MPI_Datatype type, MPI_Op op, MPI_Comm on) {
+    note(&sent.others, count, type);
+    return PMPI_Exscan(in, out, count, type, op, on);
+}
+
+int MPI_Bcast(void *data, int count, MPI_Datatype type, int root, MPI_Comm on) {
+    note(&sent.others, count, type);
+    return PMPI_Bcast(data, count, type, root, on);
+}
+// NOLINTEND(readability-inconsistent-declaration-parameter-name)
+
+/* The figures are those of the manual, whatever the number of ranks. */
+static void expect_traffic(const char *call, int allreduces, int others, int64_t bytes) {
+    EXPECT(sent.allreduces == allreduces && sent.others == others && sent.bytes == bytes);
+    if (rank == 0 && ranks > 7)
+        printf("%s on %d ranks: %d collectives, %" PRId64 " bytes\n", call, ranks,
+               sent.allreduces + sent.others, sent.bytes);
+    sent = (traffic){0, 0, 0};
+}
+
+void test_traffic(void) {
+    const double mine = rank;
+    double *x = upload(&mine, sizeof mine), value;
+    int64_t index, counts[100];
+    cuatom_view fields[CUATOM_MPI_MAX_FIELDS];
+    cuatom_mpi_extrema_record records[CUATOM_MPI_MAX_FIELDS];
+    for (int f = 0; f < CUATOM_MPI_MAX_FIELDS; f++)
+        fields[f] = cuatom_view_scalar(x, CUATOM_F64);
+
+    sent = (traffic){0, 0, 0};
+    OK(cuatom_mpi_minloc_f64(NULL, x, 1, rank, &value, &index, comm));
+    expect_traffic("minloc", 1, 0, 72);
+    OK(cuatom_mpi_extrema(NULL, 1, fields, NULL, NULL, records, NULL, comm));
+    expect_traffic("extrema of 1 field", 1, 0, 2760);
+    OK(cuatom_mpi_extrema(NULL, CUATOM_MPI_MAX_FIELDS, fields, NULL, NULL, records, NULL, comm));
+    expect_traffic("extrema of 32 fields", 1, 0, 2760);
+    EXPECT(records[CUATOM_MPI_MAX_FIELDS - 1].max.value == ranks - 1);
+    OK(cuatom_mpi_histogram_f64(NULL, x, 1, 0, 1, 100, counts, comm));
+    expect_traffic("histogram of 100 bins", 2, 0, 72 + 8 * 103);
+    OK(cuatom_mpi_inclusive_scan_f64(NULL, x, 1, x, &value, comm));
+    expect_traffic("scan", 2, 1, 72 + 24 + 72);
+}
