@@ -71,7 +71,7 @@ static cuatom_status offer(cuatom_collective *call, scan *s, const cuatom_option
  * is the scan's own last result, bit for bit. */
 static cuatom_status scan_share(const cuatom_collective *call, const scan *s, cuatom_cell carry,
                                 cuatom_cell *bid) {
-    element first, last = {0};
+    element first = {0}, last = {0};
     const cuatom_view start = cuatom_view_scalar(&first, s->type);
     const cuatom_view total = cuatom_view_scalar(&last, s->type);
     cuatom_options options = s->options;

@@ -3,10 +3,13 @@
  * one launch. With `whole`, runs them on the world alone, in host memory. */
 #include "harness.h"
 
+#include <sched.h>
+#include <signal.h>
 #include <stdarg.h>
 #include <stdio.h>
 #include <stdlib.h>
 #include <strings.h>
+#include <sys/time.h>
 
 MPI_Comm comm;
 int rank, ranks;
@@ -123,11 +126,30 @@ static void run_sizes(int world, int gpu_every) {
         run_tests(first_size, gpu_every);
 }
 
+static void give_way(int signal) {
+    (void)signal;
+    sched_yield();
+}
+
+/* MPICH spins while it waits, so with fewer cores than ranks each message would
+ * cost a whole time slice. A timer cuts the slices short. */
+static void share_cores(long microseconds) {
+#ifdef MPICH
+    const struct sigaction action = {.sa_handler = give_way, .sa_flags = SA_RESTART};
+    const struct itimerval period = {{0, microseconds}, {0, microseconds}};
+    sigaction(SIGALRM, &action, NULL);
+    setitimer(ITIMER_REAL, &period, NULL);
+#else
+    (void)microseconds, (void)give_way;
+#endif
+}
+
 int main(int argc, char **argv) {
     test_without_mpi("before MPI_Init");
     MPI_Init(&argc, &argv);
     int world, devices = 0;
     MPI_Comm_size(MPI_COMM_WORLD, &world);
+    share_cores(200);
     const bool small = is_set("CUATOM_TEST_SIZE", "small");
     rounds = small ? 4 : is_set("CUATOM_TEST_SIZE", "large") ? 1000 : 60;
     if (argc > 1) {
@@ -147,6 +169,7 @@ int main(int argc, char **argv) {
         run_tests(0, 2);
         run_tests(2, 2);
     }
+    share_cores(0);
     MPI_Finalize();
     test_without_mpi("after MPI_Finalize");
     return 0;
