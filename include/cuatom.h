@@ -63,6 +63,12 @@ cuatom_status cuatom_get_stream(cuatom_context *ctx, void **stream);
 cuatom_status cuatom_set_async(cuatom_context *ctx, int async);
 cuatom_status cuatom_get_async(cuatom_context *ctx, int *async);
 
+/* In exact mode every real sum, prefix, bin weight and scattered sum is the true
+ * sum rounded once: the same bits on any GPU, CPU, thread count and rank count.
+ * Contexts start in it when the environment has CUATOM_EXACT=1. */
+cuatom_status cuatom_set_exact(cuatom_context *ctx, int exact);
+cuatom_status cuatom_get_exact(cuatom_context *ctx, int *exact);
+
 /* Waits for the context's stream and reports errors found in the data. */
 cuatom_status cuatom_synchronize(cuatom_context *ctx);
 
@@ -326,7 +332,8 @@ typedef struct cuatom_axis {
 /* The joint histogram of x[0..variables), which share a type and a shape.
  * `counts` has the extents axes[v].bins and is I64, or F64 with weights.
  * CUATOM_ACCUMULATE adds to `counts` and `outside`. CUATOM_ABSOLUTE and the
- * bounds look at x[0] alone. */
+ * bounds look at x[0] alone; with bounds, only axes[0] can take its range from
+ * the data. */
 cuatom_status cuatom_histogram(cuatom_context *ctx, int variables, const cuatom_view *x,
                                const cuatom_axis *axes, const cuatom_options *options,
                                const cuatom_view *counts);

@@ -72,6 +72,9 @@ struct cuatom_backend {
     cuatom_status (*scatter)(cuatom_workspace *workspace, const cuatom_scatter_job *job);
     cuatom_status (*pack)(cuatom_workspace *workspace, const cuatom_pack_job *job);
     cuatom_status (*group)(cuatom_workspace *workspace, const cuatom_group_job *job);
+    /* A span that covers at least the selected elements of one real line. */
+    cuatom_status (*span)(cuatom_workspace *workspace, const cuatom_field *field,
+                          cuatom_span *span);
 
     cuatom_status (*describe)(int device, char *name, size_t size);
 };

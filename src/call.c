@@ -20,6 +20,7 @@ void cuatom_begin(cuatom_call *call, cuatom_context *ctx, cuatom_names names) {
 
 cuatom_status cuatom_add_options(cuatom_call *call, const cuatom_options *options, int64_t i,
                                  unsigned taken) {
+    CUATOM_TRY(cuatom_learn_mode(call->ctx));
     CUATOM_TRY(cuatom_read_options(options, i, taken, &call->options));
     call->fortran = call->options.flags & CUATOM_FORTRAN;
     if (call->fortran && strcmp(call->names.x, "x") == 0)

@@ -3,6 +3,7 @@
 
 #include <pthread.h>
 #include <stdlib.h>
+#include <strings.h>
 
 #include "workspace.h"
 
@@ -83,5 +84,42 @@ cuatom_status cuatom_get_async(cuatom_context *ctx, int *async) {
     ctx = cuatom_use(ctx, __func__);
     CUATOM_REQUIRE_POINTER(async);
     *async = ctx->async;
+    return CUATOM_SUCCESS;
+}
+
+/* A misspelt value must not pass for "off": the run would look exact and not be. */
+cuatom_status cuatom_learn_mode(cuatom_context *ctx) {
+    static const char *const off_then_on[] = {"0",  "1", "false", "true", "no", "yes", "off",
+                                              "on", "f", "t",     "n",    "y",  ""};
+    const char *text = ctx->mode_known ? NULL : getenv("CUATOM_EXACT");
+    if (!text) {
+        ctx->mode_known = true;
+        return CUATOM_SUCCESS;
+    }
+    const char *word = text + strspn(text, " \t");
+    size_t length = strlen(word);
+    while (length > 0 && strchr(" \t\r\n", word[length - 1]))
+        length--;
+    for (size_t i = 0; i < sizeof off_then_on / sizeof *off_then_on; i++)
+        if (strlen(off_then_on[i]) == length && strncasecmp(word, off_then_on[i], length) == 0) {
+            ctx->exact = i % 2 == 1;
+            ctx->mode_known = true;
+            return CUATOM_SUCCESS;
+        }
+    return cuatom_refuse("the environment has CUATOM_EXACT='%.40s'; it must be 1 or 0", text);
+}
+
+cuatom_status cuatom_set_exact(cuatom_context *ctx, int exact) {
+    ctx = cuatom_use(ctx, __func__);
+    ctx->exact = exact != 0;
+    ctx->mode_known = true;
+    return CUATOM_SUCCESS;
+}
+
+cuatom_status cuatom_get_exact(cuatom_context *ctx, int *exact) {
+    ctx = cuatom_use(ctx, __func__);
+    CUATOM_REQUIRE_POINTER(exact);
+    CUATOM_TRY(cuatom_learn_mode(ctx));
+    *exact = ctx->exact;
     return CUATOM_SUCCESS;
 }

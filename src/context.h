@@ -8,7 +8,8 @@ struct cuatom_context {
     void *stream;
     int stream_device; /* CUATOM_CPU when the stream is tied to no GPU */
     int device;        /* CUATOM_CPU until one is chosen */
-    bool async;
+    bool async, exact;
+    bool mode_known; /* false until CUATOM_EXACT is read, or overridden */
     cuatom_workspace *workspaces;
 };
 
@@ -17,6 +18,9 @@ extern const cuatom_gpu_platform *const cuatom_gpus;
 
 /* Starts a public function: names it for messages, and gives the context to use. */
 cuatom_context *cuatom_use(cuatom_context *ctx, const char *function);
+
+/* Reads CUATOM_EXACT into the context, unless its mode is known. */
+cuatom_status cuatom_learn_mode(cuatom_context *ctx);
 
 /* Fails with the reason unless that GPU is there. */
 cuatom_status cuatom_require_gpu(int device);

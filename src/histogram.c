@@ -1,9 +1,13 @@
 #include "axis.h"
+#include "exact.h"
 #include "general.h"
+#include "private.h"
 
 typedef struct request {
     cuatom_axis axis[CUATOM_MAX_VARIABLES];
     const cuatom_output *edges[CUATOM_MAX_VARIABLES], *outside[CUATOM_MAX_VARIABLES], *counts;
+    cuatom_wide *unrounded; /* stands in for the counts */
+    bool exact;
     cuatom_histogram_job job;
 } request;
 
@@ -24,6 +28,8 @@ static cuatom_status read_axes(const cuatom_call *call, request *asked, const cu
                                  "range from the data; select with a mask instead");
         model.extent[v] = axis->bins;
     }
+    if (asked->unrounded)
+        return CUATOM_SUCCESS;
     return cuatom_check_like("counts", counts,
                              CUATOM_BIT(call->options.weights ? CUATOM_F64 : CUATOM_I64),
                              "the bins", &model, CUATOM_ALL_DIMS);
@@ -58,6 +64,8 @@ static cuatom_status add_outputs(cuatom_call *call, request *asked, const cuatom
     for (int v = 0; v < asked->job.variables; v++)
         CUATOM_TRY(add_vector(call, "outside", asked->axis[v].outside, CUATOM_I64, CUATOM_OUTSIDES,
                               use, &asked->outside[v]));
+    if (asked->unrounded)
+        return cuatom_add_wide(call, asked->unrounded, asked->job.cells, use, &asked->counts);
     return cuatom_add_output(call, "counts", counts, use, &asked->counts);
 }
 
@@ -87,7 +95,8 @@ static cuatom_status find_range(cuatom_workspace *workspace, cuatom_histogram_jo
     return survey.record ? workspace->backend->extrema(workspace, &survey, 1) : CUATOM_ERROR_MEMORY;
 }
 
-static cuatom_status run(cuatom_workspace *workspace, request *asked) {
+static cuatom_status run(cuatom_call *call, request *asked) {
+    cuatom_workspace *workspace = call->workspace;
     cuatom_histogram_job *job = &asked->job;
     job->counts = cuatom_dense(asked->counts);
     for (int v = 0; v < job->variables; v++) {
@@ -103,25 +112,35 @@ static cuatom_status run(cuatom_workspace *workspace, request *asked) {
         if (cuatom_range_from_data(&asked->axis[v]))
             CUATOM_TRY(find_range(workspace, job, v));
     }
+    if (asked->exact) {
+        const cuatom_field weights = {
+            job->weights, job->field.mask, {.invert_mask = job->field.filter.invert_mask}};
+        job->exact.unrounded = asked->unrounded ? job->counts : NULL;
+        CUATOM_TRY(cuatom_prepare_limbs(call, &weights, job->cells, &job->exact));
+    }
     return workspace->backend->histogram(workspace, job);
 }
 
 static cuatom_status histogram(cuatom_call *call, int variables, const cuatom_view *x,
                                const cuatom_axis *axes, const cuatom_options *options,
-                               const cuatom_view *counts) {
+                               const cuatom_view *counts, cuatom_wide *unrounded) {
     CUATOM_TRY(cuatom_add_options(
         call, options, 0, CUATOM_TAKES_SELECTION | CUATOM_TAKES_WEIGHTS | CUATOM_ACCUMULATE));
     if (variables < 1 || variables > CUATOM_MAX_VARIABLES)
         return cuatom_refuse("variables is %d, outside 1 to %d", variables, CUATOM_MAX_VARIABLES);
     CUATOM_TRY(cuatom_check_view(call->names.x, x, CUATOM_NUMBERS));
-    request asked = {.job = {.variables = variables,
+    request asked = {.unrounded = unrounded,
+                     .exact = call->options.weights && (unrounded || call->ctx->exact),
+                     .job = {.variables = variables,
                              .cells = 1,
                              .accumulate = call->options.flags & CUATOM_ACCUMULATE}};
+    if (asked.exact)
+        CUATOM_TRY(cuatom_check_limb_samples(call, x));
     CUATOM_TRY(read_axes(call, &asked, axes, x->type, counts));
     CUATOM_TRY(add_outputs(call, &asked, counts));
     CUATOM_TRY(add_inputs(call, &asked.job, x));
     CUATOM_TRY(cuatom_start(call));
-    return run(call->workspace, &asked);
+    return run(call, &asked);
 }
 
 cuatom_status cuatom_histogram_as(cuatom_names names, cuatom_context *ctx, int variables,
@@ -129,7 +148,7 @@ cuatom_status cuatom_histogram_as(cuatom_names names, cuatom_context *ctx, int v
                                   const cuatom_options *options, const cuatom_view *counts) {
     cuatom_call call;
     cuatom_begin(&call, ctx, names);
-    return cuatom_end(&call, histogram(&call, variables, x, axes, options, counts));
+    return cuatom_end(&call, histogram(&call, variables, x, axes, options, counts, NULL));
 }
 
 cuatom_status cuatom_histogram(cuatom_context *ctx, int variables, const cuatom_view *x,
@@ -137,4 +156,12 @@ cuatom_status cuatom_histogram(cuatom_context *ctx, int variables, const cuatom_
                                const cuatom_view *counts) {
     return cuatom_histogram_as((cuatom_names){__func__, "x", "counts"}, ctx, variables, x, axes,
                                options, counts);
+}
+
+cuatom_status cuatom_histogram_unrounded(cuatom_context *ctx, int variables, const cuatom_view *x,
+                                         const cuatom_axis *axes, const cuatom_options *options,
+                                         cuatom_wide *cells) {
+    cuatom_call call;
+    cuatom_begin(&call, ctx, (cuatom_names){"cuatom_histogram", "x", "counts"});
+    return cuatom_end(&call, histogram(&call, variables, x, axes, options, NULL, cells));
 }

@@ -5,6 +5,7 @@
 #define CUATOM_JOB_H
 
 #include "rules/bins.h"
+#include "rules/limbs.h"
 #include "rules/report.h"
 
 /* Maps a place in element order to a byte offset. Neighbouring dimensions are
@@ -41,6 +42,8 @@ typedef struct cuatom_field {
 typedef struct cuatom_reduce_job {
     cuatom_field field;
     cuatom_report report;
+    bool exact;             /* only for a real sum */
+    cuatom_wide *unrounded; /* unless NULL, gets each line's settled sum in place of the report */
 } cuatom_reduce_job;
 
 typedef struct cuatom_extrema_job {
@@ -67,6 +70,7 @@ typedef struct cuatom_histogram_job {
     int64_t cells;
     void *counts; /* dense, the first variable fastest: int64_t, or double with weights */
     bool accumulate;
+    cuatom_limb_table exact; /* of the weights */
 } cuatom_histogram_job;
 
 /* A reversed scan arrives with its `along` walks turned round. */
@@ -81,6 +85,8 @@ typedef struct cuatom_scan_job {
     int start_type;
     void *total; /* NULL, or dense with an element for each line */
     int total_type;
+    bool exact;                    /* only for a real sum */
+    const cuatom_wide *wide_start; /* unless NULL, the settled start of an exact scan of one run */
 } cuatom_scan_job;
 
 typedef struct cuatom_scatter_job {
@@ -91,6 +97,7 @@ typedef struct cuatom_scatter_job {
     int64_t slots;
     void *table;    /* dense */
     int64_t *index; /* NULL, or dense */
+    cuatom_limb_table exact;
 } cuatom_scatter_job;
 
 typedef struct cuatom_pack_job {

@@ -1,4 +1,6 @@
+#include "exact.h"
 #include "general.h"
+#include "private.h"
 
 static cuatom_status check_choice(const cuatom_call *call, cuatom_op op, const cuatom_view *value,
                                   const cuatom_view *index) {
@@ -39,6 +41,8 @@ static cuatom_status reduce(cuatom_call *call, cuatom_op op, const cuatom_view *
     }
 
     cuatom_reduce_job job;
+    job.exact = cuatom_needs_exact(call, op, x->type);
+    job.unrounded = NULL;
     const cuatom_output *values = NULL, *indices = NULL;
     CUATOM_TRY(cuatom_add_output(call, names->result, value, atomic ? CUATOM_OUT : CUATOM_RESULT,
                                  &values));
@@ -68,4 +72,27 @@ cuatom_status cuatom_reduce(cuatom_context *ctx, cuatom_op op, const cuatom_view
                             const cuatom_view *index) {
     return cuatom_reduce_as((cuatom_names){__func__, "x", "value"}, ctx, op, x, options, value,
                             index);
+}
+
+static cuatom_status sum_unrounded(cuatom_call *call, const cuatom_view *x,
+                                   const cuatom_options *options, cuatom_wide *sums) {
+    cuatom_reduce_job job = {.report.op = CUATOM_SUM, .exact = true};
+    const cuatom_output *output = NULL;
+    unsigned along = 0;
+    CUATOM_TRY(cuatom_add_options(call, options, 0,
+                                  CUATOM_TAKES_SELECTION | CUATOM_ALONG_DIM | CUATOM_PER_DIM));
+    CUATOM_TRY(cuatom_check_view(call->names.x, x, CUATOM_REALS));
+    CUATOM_TRY(cuatom_line_dims(&call->options, x, &along));
+    CUATOM_TRY(cuatom_add_field(call, x, along, &job.field));
+    CUATOM_TRY(cuatom_add_wide(call, sums, job.field.x.across.count, CUATOM_RESULT, &output));
+    CUATOM_TRY(cuatom_start(call));
+    job.unrounded = cuatom_dense(output);
+    return call->workspace->backend->reduce(call->workspace, &job);
+}
+
+cuatom_status cuatom_sum_unrounded(cuatom_context *ctx, const cuatom_view *x,
+                                   const cuatom_options *options, cuatom_wide *sums) {
+    cuatom_call call;
+    cuatom_begin(&call, ctx, (cuatom_names){"cuatom_reduce", "x", "value"});
+    return cuatom_end(&call, sum_unrounded(&call, x, options, sums));
 }

@@ -1,6 +1,13 @@
+#include "exact.h"
 #include "general.h"
 #include "overlap.h"
 #include "private.h"
+
+/* What libcuatom_mpi asks of a scan. */
+typedef struct private_use {
+    bool checks_only;
+    const cuatom_wide *start;
+} private_use;
 
 static cuatom_status check_arrays(const cuatom_call *call, cuatom_op op, const cuatom_view *x,
                                   unsigned along, const cuatom_view *out,
@@ -32,7 +39,7 @@ static cuatom_status add_start(cuatom_call *call, cuatom_scan_job *job,
 
 static cuatom_status scan(cuatom_call *call, cuatom_op op, const cuatom_view *x,
                           const cuatom_options *options, const cuatom_view *out,
-                          const cuatom_view *total, bool checks_only) {
+                          const cuatom_view *total, private_use use) {
     CUATOM_TRY(cuatom_add_options(call, options, 0,
                                   CUATOM_TAKES_SELECTION | CUATOM_TAKES_SEGMENTS |
                                       CUATOM_TAKES_START | CUATOM_ALONG_DIM | CUATOM_EXCLUSIVE |
@@ -46,11 +53,14 @@ static cuatom_status scan(cuatom_call *call, cuatom_op op, const cuatom_view *x,
     cuatom_scan_job job = {.op = op,
                            .exclusive = call->options.flags & CUATOM_EXCLUSIVE,
                            .fortran = call->fortran,
+                           .exact = use.start || cuatom_needs_exact(call, op, x->type),
                            .total_type = total ? total->type : out->type};
-    const cuatom_output *prefixes = NULL, *totals = NULL, *start = NULL;
+    const cuatom_output *prefixes = NULL, *totals = NULL, *start = NULL, *wide_start = NULL;
     CUATOM_TRY(cuatom_add_output(call, "total", total, CUATOM_RESULT, &totals));
     if (call->options.start)
         CUATOM_TRY(add_start(call, &job, &start));
+    if (use.start)
+        CUATOM_TRY(cuatom_add_wide(call, use.start, 1, CUATOM_READ, &wide_start));
     /* An input is checked against the outputs added before it, so x goes first when it is out. */
     const bool in_place = cuatom_same_elements(x, out);
     if (in_place)
@@ -61,13 +71,14 @@ static cuatom_status scan(cuatom_call *call, cuatom_op op, const cuatom_view *x,
     CUATOM_TRY(cuatom_add_selection(call, x, along, &job.field));
     CUATOM_TRY(cuatom_add_companion(call, "segments", call->options.segments, CUATOM_FLAG_TYPES, x,
                                     along, &job.segments));
-    if (checks_only)
+    if (use.checks_only)
         return cuatom_accept(call);
     CUATOM_TRY(cuatom_start(call));
 
     cuatom_make_operand(&job.out, out, along);
     job.total = cuatom_dense(totals);
     job.start_at = cuatom_dense(start);
+    job.wide_start = cuatom_dense(wide_start);
     cuatom_operand *const operands[] = {&job.field.x, &job.field.mask, &job.segments, &job.out};
     if (call->options.flags & CUATOM_REVERSE)
         for (size_t i = 0; i < sizeof operands / sizeof operands[0]; i++)
@@ -80,7 +91,7 @@ cuatom_status cuatom_scan_as(cuatom_names names, cuatom_context *ctx, cuatom_op 
                              const cuatom_view *out, const cuatom_view *total) {
     cuatom_call call;
     cuatom_begin(&call, ctx, names);
-    return cuatom_end(&call, scan(&call, op, x, options, out, total, false));
+    return cuatom_end(&call, scan(&call, op, x, options, out, total, (private_use){0}));
 }
 
 cuatom_status cuatom_check_scan(cuatom_context *ctx, cuatom_op op, const cuatom_view *x,
@@ -88,11 +99,21 @@ cuatom_status cuatom_check_scan(cuatom_context *ctx, cuatom_op op, const cuatom_
                                 const cuatom_view *total) {
     cuatom_call call;
     cuatom_begin(&call, ctx, (cuatom_names){"cuatom_scan", "x", "out"});
-    return cuatom_end(&call, scan(&call, op, x, options, out, total, true));
+    return cuatom_end(&call,
+                      scan(&call, op, x, options, out, total, (private_use){.checks_only = true}));
 }
 
 cuatom_status cuatom_scan(cuatom_context *ctx, cuatom_op op, const cuatom_view *x,
                           const cuatom_options *options, const cuatom_view *out,
                           const cuatom_view *total) {
     return cuatom_scan_as((cuatom_names){__func__, "x", "out"}, ctx, op, x, options, out, total);
+}
+
+cuatom_status cuatom_scan_from(cuatom_context *ctx, const cuatom_view *x,
+                               const cuatom_options *options, const cuatom_wide *start,
+                               const cuatom_view *out) {
+    cuatom_call call;
+    cuatom_begin(&call, ctx, (cuatom_names){"cuatom_scan", "x", "out"});
+    return cuatom_end(
+        &call, scan(&call, CUATOM_SUM, x, options, out, NULL, (private_use){.start = start}));
 }

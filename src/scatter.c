@@ -1,5 +1,6 @@
 #include <inttypes.h>
 
+#include "exact.h"
 #include "general.h"
 
 static cuatom_status check_table(cuatom_op op, int type, const cuatom_view *table,
@@ -23,6 +24,9 @@ static cuatom_status scatter(cuatom_call *call, cuatom_op op, const cuatom_view 
     CUATOM_TRY(cuatom_check_view(call->names.x, x, CUATOM_NUMBERS));
     CUATOM_REQUIRE_POINTER(slot);
     CUATOM_TRY(check_table(op, x->type, table, index));
+    const bool exact = cuatom_needs_exact(call, op, x->type);
+    if (exact)
+        CUATOM_TRY(cuatom_check_limb_samples(call, x));
 
     cuatom_scatter_job job = {.op = op, .fortran = call->fortran, .slots = cuatom_count(table)};
     const cuatom_output *values = NULL, *indices = NULL;
@@ -36,6 +40,8 @@ static cuatom_status scatter(cuatom_call *call, cuatom_op op, const cuatom_view 
     CUATOM_TRY(cuatom_start(call));
     job.table = cuatom_dense(values);
     job.index = cuatom_dense(indices);
+    if (exact)
+        CUATOM_TRY(cuatom_prepare_limbs(call, &job.field, job.slots, &job.exact));
     return call->workspace->backend->scatter(call->workspace, &job);
 }
 

@@ -1,0 +1,276 @@
+/* Sums without rounding. Two doubles hold a sum for as long as they can; the
+ * wide accumulator, a fixed-point number over every double's bits, holds the rest.
+ * The error-free additions need IEEE arithmetic as written: no -ffast-math. */
+#ifndef CUATOM_RULES_EXACT_H
+#define CUATOM_RULES_EXACT_H
+
+#include <float.h>
+
+#include "rules/log_edges.h"
+
+#ifdef __FAST_MATH__
+#error "libcuatom's exact sums cannot be compiled with -ffast-math"
+#endif
+
+__extension__ typedef __int128 cuatom_i128;
+
+enum {
+    CUATOM_LOWEST_BIT = -1074,
+    CUATOM_DIGIT_BITS = 32,
+    CUATOM_DIGITS = 68,            /* 2098 bits of range, and 78 for carries */
+    CUATOM_RISING = CUATOM_DIGITS, /* counts +Inf and NaN */
+    CUATOM_FALLING,                /* counts -Inf and NaN */
+    CUATOM_WIDE_WORDS,
+    /* How many values, or settled accumulators, may be added before the next settling. */
+    CUATOM_ADDS_BETWEEN_SETTLING = 1 << 30
+};
+
+/* All zeros is zero, and adding two of these word by word adds their values. */
+typedef struct cuatom_wide {
+    int64_t word[CUATOM_WIDE_WORDS];
+} cuatom_wide;
+
+CUATOM_RULE bool cuatom_is_finite(double x) {
+    return fabs(x) <= DBL_MAX;
+}
+
+CUATOM_RULE int cuatom_bit_length(uint64_t x) {
+#ifdef __CUDA_ARCH__
+    return 64 - __clzll((long long)x);
+#else
+    return x ? 64 - __builtin_clzll(x) : 0;
+#endif
+}
+
+/* |x| = magnitude * 2^exponent, for a finite x. */
+typedef struct cuatom_scaled {
+    uint64_t magnitude;
+    int exponent;
+} cuatom_scaled;
+
+CUATOM_RULE cuatom_scaled cuatom_scaled_of(double x) {
+    const uint64_t bits = (uint64_t)cuatom_bits_f64(x), hidden = UINT64_C(1) << 52;
+    const int biased = (int)(bits >> 52) & 0x7ff;
+    const cuatom_scaled scaled = {(bits & (hidden - 1)) | (biased ? hidden : 0),
+                                  CUATOM_LOWEST_BIT + (biased ? biased - 1 : 0)};
+    return scaled;
+}
+
+/* What a value adds to three neighbouring words. */
+typedef struct cuatom_addend {
+    int first;
+    int64_t part[3];
+} cuatom_addend;
+
+/* NaN counts as both infinities, whose sum it is. The third part is 0. */
+CUATOM_RULE cuatom_addend cuatom_special_addend(double x, int rising_word) {
+    const cuatom_addend addend = {rising_word, {x < 0 ? 0 : 1, x > 0 ? 0 : 1, 0}};
+    return addend;
+}
+
+/* For integer * 2^exponent, with an exponent that a double's bit can have. */
+CUATOM_RULE cuatom_addend cuatom_scaled_addend(int64_t integer, int exponent) {
+    const int bit = exponent - CUATOM_LOWEST_BIT, shift = bit % CUATOM_DIGIT_BITS;
+    const uint64_t low = (uint64_t)integer << shift;
+    const cuatom_addend addend = {
+        bit / CUATOM_DIGIT_BITS,
+        {(int64_t)(uint32_t)low, (int64_t)(low >> 32), integer >> 32 >> (32 - shift)}};
+    return addend;
+}
+
+/* Parts that are 0 may lie beyond the last word. */
+CUATOM_RULE cuatom_addend cuatom_addend_of(double x) {
+    if (!cuatom_is_finite(x))
+        return cuatom_special_addend(x, CUATOM_RISING);
+    const cuatom_scaled scaled = cuatom_scaled_of(x);
+    const int64_t magnitude = (int64_t)scaled.magnitude;
+    return cuatom_scaled_addend(x < 0 ? -magnitude : magnitude, scaled.exponent);
+}
+
+CUATOM_RULE void cuatom_wide_take(cuatom_wide *wide, cuatom_addend addend) {
+    wide->word[addend.first] += addend.part[0];
+    wide->word[addend.first + 1] += addend.part[1];
+    if (addend.part[2])
+        wide->word[addend.first + 2] += addend.part[2];
+}
+
+CUATOM_RULE void cuatom_wide_add(cuatom_wide *wide, double x) {
+    cuatom_wide_take(wide, cuatom_addend_of(x));
+}
+
+CUATOM_RULE void cuatom_wide_clear(cuatom_wide *wide) {
+    for (int w = 0; w < CUATOM_WIDE_WORDS; w++)
+        wide->word[w] = 0;
+}
+
+CUATOM_RULE void cuatom_wide_join(cuatom_wide *wide, const cuatom_wide *other) {
+    for (int w = 0; w < CUATOM_WIDE_WORDS; w++)
+        wide->word[w] += other->word[w];
+}
+
+/* Brings the digits from `first` to `last`, and those that their carry reaches,
+ * into [-2^31, 2^31); returns the last one touched. With digits of either sign a
+ * carry soon dies, and the highest one that is not 0 has the sum's sign. */
+CUATOM_RULE int cuatom_settle_digits(cuatom_wide *wide, int first, int last) {
+    int64_t carry = 0;
+    int d = first;
+    for (; d < CUATOM_DIGITS && (d <= last || carry); d++) {
+        const int64_t sum = wide->word[d] + carry, digit = (int32_t)(uint32_t)sum;
+        wide->word[d] = digit;
+        carry = (sum - digit) >> CUATOM_DIGIT_BITS;
+    }
+    return d - 1;
+}
+
+CUATOM_RULE void cuatom_wide_settle(cuatom_wide *wide) {
+    cuatom_settle_digits(wide, 0, CUATOM_DIGITS - 1);
+}
+
+/* ---- Rounding, once, to F64 or F32; the result is a double either way ---- */
+
+CUATOM_RULE double cuatom_power_of_two(int exponent) {
+    return cuatom_from_bits_f64((int64_t)(exponent + 1023) << 52);
+}
+
+/* Rounds integer * 2^exponent, a multiple of the lowest bit unless it is normal. */
+CUATOM_RULE double cuatom_round_fixed(cuatom_i128 integer, int exponent, int type) {
+    const cuatom_i128 magnitude = integer < 0 ? -integer : integer;
+    const uint64_t high = (uint64_t)(magnitude >> 64), low = (uint64_t)magnitude;
+    const int length = high ? 64 + cuatom_bit_length(high) : cuatom_bit_length(low);
+    /* The lowest bit kept records whether any was dropped. For a float few enough
+     * are kept that the double is exact, and only the last conversion rounds. */
+    const int room = type == CUATOM_F32 ? 53 : 62, dropped = length > room ? length - room : 0;
+    const cuatom_i128 kept = magnitude >> dropped;
+    const int64_t odd = (int64_t)kept | ((kept << dropped) != magnitude ? 1 : 0);
+    exponent += dropped;
+    const double value = (double)(integer < 0 ? -odd : odd) * cuatom_power_of_two(exponent / 2) *
+                         cuatom_power_of_two(exponent - exponent / 2);
+    return type == CUATOM_F32 ? (float)value : value;
+}
+
+/* For a settled accumulator whose digits above `*top` are 0; lowers `*top` if it can. */
+CUATOM_RULE double cuatom_round_settled(const cuatom_wide *wide, int *top, int type) {
+    const int64_t *digit = wide->word;
+    if (digit[CUATOM_RISING] && digit[CUATOM_FALLING])
+        return cuatom_from_bits_f64(CUATOM_NAN_BITS_F64);
+    if (digit[CUATOM_RISING] || digit[CUATOM_FALLING])
+        return cuatom_from_bits_f64(CUATOM_INFINITY_BITS_F64) * (digit[CUATOM_RISING] ? 1 : -1);
+    while (*top > 2 && digit[*top] == 0)
+        --*top;
+    const int low = *top > 2 ? *top - 2 : 0;
+    const cuatom_i128 base = (cuatom_i128)1 << CUATOM_DIGIT_BITS;
+    const cuatom_i128 leading = (digit[low + 2] * base + digit[low + 1]) * base + digit[low];
+    /* Three digits have 9 bits to spare, so the rest can only matter when those are 0. */
+    int rest = 0;
+    for (int d = low - 1; d >= 0 && rest == 0 && digit[low] % 256 == 0; d--)
+        rest = (digit[d] > 0) - (digit[d] < 0);
+    return cuatom_round_fixed(2 * leading + rest, CUATOM_LOWEST_BIT + low * CUATOM_DIGIT_BITS - 1,
+                              type);
+}
+
+CUATOM_RULE double cuatom_wide_round(cuatom_wide *wide, int type) {
+    int top = CUATOM_DIGITS - 1;
+    cuatom_wide_settle(wide);
+    return cuatom_round_settled(wide, &top, type);
+}
+
+/* Stores a rounded sum. Conversions need not keep a NaN's bits, so a float's are set here. */
+CUATOM_RULE void cuatom_store_rounded(void *array, int type, int64_t i, double rounded) {
+    if (type == CUATOM_F64)
+        ((double *)array)[i] = rounded;
+    else
+        ((float *)array)[i] =
+            rounded == rounded ? (float)rounded : cuatom_from_bits_f32(CUATOM_NAN_BITS_F32);
+}
+
+/* ---- Two doubles ---- */
+
+/* Adds x to sum.high + sum.low, and returns what they could not take: 0 as a rule. */
+CUATOM_RULE double cuatom_absorb(cuatom_pair *sum, double x) {
+    const cuatom_pair high = cuatom_exact_sum(sum->high, x);
+    const cuatom_pair low = cuatom_exact_sum(sum->low, high.low);
+    if (!cuatom_is_finite(low.low))
+        return x;
+    sum->high = high.high;
+    sum->low = low.high;
+    return low.low;
+}
+
+CUATOM_RULE double cuatom_round_pair(cuatom_pair sum, int type) {
+    if (type == CUATOM_F64)
+        return sum.high + sum.low;
+    /* An inexact double is moved to its odd neighbour, which no tie between floats can be. */
+    const cuatom_pair near = cuatom_exact_sum(sum.high, sum.low);
+    int64_t bits = cuatom_bits_f64(near.high);
+    if (cuatom_is_finite(near.high) && near.low != 0 && bits % 2 == 0)
+        bits += (near.low < 0) == (near.high < 0) ? 1 : -1;
+    return (float)cuatom_from_bits_f64(bits);
+}
+
+/* ---- A sum that can be rounded after every addition ----
+ * `wide` is kept apart so that the rest can stay in registers. It needs no
+ * initial value, and no settling by the caller. */
+
+typedef struct cuatom_running {
+    cuatom_pair pair;
+    int top; /* -1 while the pair is the whole sum; after that `wide` is */
+} cuatom_running;
+
+CUATOM_RULE cuatom_running cuatom_running_zero(void) {
+    const cuatom_running zero = {{0, 0}, -1};
+    return zero;
+}
+
+CUATOM_RULE void cuatom_add_settled(cuatom_wide *wide, int *top, double x) {
+    const cuatom_addend addend = cuatom_addend_of(x);
+    cuatom_wide_take(wide, addend);
+    if (addend.first < CUATOM_DIGITS) {
+        const int last = cuatom_settle_digits(wide, addend.first, addend.first + 2);
+        *top = last > *top ? last : *top;
+    }
+}
+
+/* Leaves the whole sum, settled, in `wide`. */
+CUATOM_RULE void cuatom_running_widen(cuatom_running *sum, cuatom_wide *wide) {
+    if (sum->top >= 0)
+        return;
+    cuatom_wide_clear(wide);
+    cuatom_add_settled(wide, &sum->top, sum->pair.high);
+    cuatom_add_settled(wide, &sum->top, sum->pair.low);
+}
+
+CUATOM_RULE void cuatom_running_add(cuatom_running *sum, cuatom_wide *wide, double x) {
+    if (sum->top < 0) {
+        x = cuatom_absorb(&sum->pair, x);
+        if (x == 0)
+            return;
+        cuatom_running_widen(sum, wide);
+    }
+    cuatom_add_settled(wide, &sum->top, x);
+}
+
+CUATOM_RULE double cuatom_running_round(cuatom_running *sum, const cuatom_wide *wide, int type) {
+    return sum->top < 0 ? cuatom_round_pair(sum->pair, type)
+                        : cuatom_round_settled(wide, &sum->top, type);
+}
+
+/* The running sum that continues from what `wide` holds: a pair again if one is enough. */
+CUATOM_RULE cuatom_running cuatom_running_from(cuatom_wide *wide) {
+    cuatom_running sum = {{0, 0}, CUATOM_DIGITS - 1};
+    cuatom_wide_settle(wide);
+    const double high = cuatom_round_settled(wide, &sum.top, CUATOM_F64);
+    if (!cuatom_is_finite(high))
+        return sum;
+    cuatom_add_settled(wide, &sum.top, -high);
+    const double low = cuatom_round_settled(wide, &sum.top, CUATOM_F64);
+    cuatom_add_settled(wide, &sum.top, -low);
+    if (cuatom_round_settled(wide, &sum.top, CUATOM_F64) == 0) {
+        const cuatom_running pair = {{high, low}, -1};
+        return pair;
+    }
+    cuatom_add_settled(wide, &sum.top, low);
+    cuatom_add_settled(wide, &sum.top, high);
+    return sum;
+}
+
+#endif
