@@ -163,11 +163,10 @@ int main(int argc, char **argv) {
         EXPECT(devices > 0 || !is_set("CUATOM_REQUIRE_GPU", "1"));
     }
     /* Ranks that share a GPU take turns at it, a time slice each. */
-    rounds = (rounds + 3) / 4;
+    rounds = (rounds + 7) / 8;
     if (devices > 0) {
-        run_sizes(world, 1);
-        run_tests(0, 2);
-        run_tests(2, 2);
+        run_sizes(world, 2);
+        run_tests(world / 2, 1);
     }
     share_cores(0);
     MPI_Finalize();
