@@ -79,17 +79,35 @@ struct runs {
     }
 };
 
-/* Shared memory gets no look: its atomics are cheap, and racecheck would take the
- * look for a race. */
+/* A thread's offer, and what it has seen of the target. Shared memory gets no look:
+ * its atomics are cheap, and racecheck would take the look for a race. */
 template <class Op, class T>
 struct offer {
     T *address;
-    bool looked;
+    bool looked = false;
     decltype(Op::look(nullptr)) seen = {};
 
-    __device__ __forceinline__ explicit offer(T *to) : address(to), looked(__isGlobal(to)) {
+    __device__ __forceinline__ explicit offer(T *to) : address(to) {}
+
+    __device__ __forceinline__ void look() {
+        looked = __isGlobal(address);
         if (looked)
-            seen = Op::look(to);
+            seen = Op::look(address);
+    }
+
+    /* A look costs nearly as much as an uncontended atomic, and is wasted on an offer
+     * that wins. So the lanes with the first lane's address look ahead, and the
+     * others look only if none of those is winning. */
+    __device__ __forceinline__ void look_if_it_pays(T x) {
+        if (Op::always_looks || !__isGlobal(address))
+            return look();
+        const unsigned lanes = __activemask();
+        const auto mine = (unsigned long long)address;
+        if (from_lane(lanes, mine, __ffs(int(lanes)) - 1) == mine)
+            look();
+        const bool winning = __any_sync(lanes, looked && Op::changes(seen, x));
+        if (!looked && (!winning || Op::is_skipped(x)))
+            look();
     }
 
     __device__ __forceinline__ bool is_idle(T x) const { return looked && !Op::changes(seen, x); }
@@ -110,7 +128,8 @@ template <class Op, class T>
 __device__ __forceinline__ T fetch(T *address, same<T> x) {
     if (Op::native_in_shared && !__isGlobal(address))
         return Op::fetch(address, x);
-    const offer<Op, T> mine(address);
+    offer<Op, T> mine(address);
+    mine.look_if_it_pays(x);
     if (mine.is_idle(x))
         return mine.seen;
     const runs run(address);
@@ -126,10 +145,11 @@ __device__ __forceinline__ T fetch(T *address, same<T> x) {
 
 template <class Op, class T>
 __device__ __forceinline__ void store(T *address, same<T> x) {
-    const offer<Op, T> mine(address);
+    offer<Op, T> mine(address);
+    mine.look_if_it_pays(x);
     if (mine.is_idle(x))
         return;
-    if (Op::native_in_shared && !mine.looked)
+    if (Op::native_in_shared && !__isGlobal(address))
         return mine.store(x);
     const runs run(address);
     x = fold_chain<Op>(run.lanes, run.next, x);
@@ -150,7 +170,8 @@ __device__ __forceinline__ void store_sum(T *address, same<T> x) {
 /* One thread's offer, with no combining. */
 template <class Op, class T>
 __device__ __forceinline__ void store_alone(Op, T *address, T x) {
-    const offer<Op, T> mine(address);
+    offer<Op, T> mine(address);
+    mine.look();
     if (!mine.is_idle(x))
         mine.store(x);
 }

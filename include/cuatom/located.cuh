@@ -66,9 +66,11 @@ struct with_location {
                   "-arch=sm_90 or later and CUDA 12.3 or later, or find the value first and its "
                   "location in a second pass (device.md)");
     static constexpr bool native_in_shared = false;
+    static constexpr bool always_looks = true;
 
+    static __device__ __forceinline__ bool is_skipped(type x) { return Op::is_nan(x.value); }
     static __device__ __forceinline__ type fold(type a, type b) {
-        if (Op::is_nan(b.value))
+        if (is_skipped(b))
             return a;
         const auto rank_a = tie_rank(a.value), rank_b = tie_rank(b.value);
         const bool earlier = (unsigned long long)b.index < (unsigned long long)a.index;

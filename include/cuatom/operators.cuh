@@ -4,9 +4,11 @@
  *   fold(a, b)             what a target that holds a holds once b is offered
  *   look(address)          the value of a target in global memory
  *   changes(seen, b)       whether offering b to such a target does anything
+ *   is_skipped(b)          whether offering b does nothing to any target
  *   fetch(address, b)      the atomic, which returns the old value
  *   fetch_after, store_after(address, b, seen)   the same after a look
  *   native_in_shared       whether shared memory does it in one instruction
+ *   always_looks           whether the atomic has to read the target first anyway
  *
  * Reals are compared by their bits, which -use_fast_math and -ftz cannot alter. */
 #ifndef CUATOM_OPERATORS_CUH
@@ -34,6 +36,20 @@ struct words<8> {
     using signed_word = long long;
     using word = unsigned long long;
 };
+
+/* Device scope is faster than volatile's. Block scope would be faster still, but
+ * could show a target as it was before another block raised it. */
+__device__ __forceinline__ unsigned load_relaxed(const unsigned *address) {
+    unsigned seen;
+    asm volatile("ld.relaxed.gpu.b32 %0, [%1];" : "=r"(seen) : "l"(address) : "memory");
+    return seen;
+}
+
+__device__ __forceinline__ unsigned long long load_relaxed(const unsigned long long *address) {
+    unsigned long long seen;
+    asm volatile("ld.relaxed.gpu.b64 %0, [%1];" : "=l"(seen) : "l"(address) : "memory");
+    return seen;
+}
 
 enum class kind { unsupported, real, signed_integer, unsigned_integer };
 template <kind k>
@@ -90,8 +106,13 @@ struct number {
     static __device__ __forceinline__ bool is_nan(T x) {
         return real && (bits(x) & ~sign) > infinity;
     }
-    /* Volatile, so that it is never served from a register or a stale cache line. */
-    static __device__ __forceinline__ T look(const volatile T *address) { return *address; }
+    static __device__ __forceinline__ T look(const T *address) {
+#if defined(__CUDA_ARCH__) && __CUDA_ARCH__ >= 700
+        return from_bits(load_relaxed((const word *)address));
+#else
+        return *(const volatile T *)address;
+#endif
+    }
 };
 
 template <class T, bool is_max>
@@ -106,6 +127,9 @@ struct extremum : number<T> {
     using typename base::signed_word;
     using typename base::word;
     static constexpr bool native_in_shared = sizeof(T) == 4;
+    static constexpr bool always_looks = false;
+
+    static __device__ __forceinline__ bool is_skipped(T x) { return is_nan(x); }
 
     /* The lowest rank wins. NaN has the highest. */
     static __device__ __forceinline__ word rank(T x) {
