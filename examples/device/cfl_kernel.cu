@@ -14,9 +14,9 @@ struct Grid {
 static __global__ void lower_limit(Grid grid, const double *u, const double *v, const double *w,
                                    const double *c, double courant, double *limit,
                                    int64_t *broken) {
-    const int i = blockIdx.x * blockDim.x + threadIdx.x;
-    const int j = blockIdx.y * blockDim.y + threadIdx.y;
-    const int k = blockIdx.z * blockDim.z + threadIdx.z;
+    const int i = int(blockIdx.x * blockDim.x + threadIdx.x);
+    const int j = int(blockIdx.y * blockDim.y + threadIdx.y);
+    const int k = int(blockIdx.z * blockDim.z + threadIdx.z);
 
     double dt = INFINITY;
     if (i < grid.cells[0] && j < grid.cells[1] && k < grid.cells[2]) {

@@ -20,9 +20,9 @@ void check_contention(const std::string &type, const Pattern &pattern, int varia
         return ops[(variant + (pattern.diverges ? slot : 0)) % ops.size()];
     };
     std::mt19937 random(variant);
-    std::vector<Cell> start;
+    std::vector<Cell> start(pattern.slots);
     for (int slot = 0; slot < pattern.slots; slot++)
-        start.push_back(start_of<Cell>(op_of(slot), slot + variant / ops.size()));
+        start[slot] = start_of<Cell>(op_of(slot), slot + variant / ops.size());
 
     std::vector<Offer<Cell>> offers;
     for (int i = 0, slot = 0, n = is_small_run() ? 300 : 4000; i < n; i++) {

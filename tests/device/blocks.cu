@@ -39,9 +39,9 @@ template <class Cell>
 __global__ void __launch_bounds__(1024)
     reduce(Op op, Leaving leaving, const Cell *x, Cell start, Cell *overall, Cell *seen) {
     __shared__ Cell own;
-    const int threads = blockDim.x * blockDim.y * blockDim.z;
-    const int thread = threadIdx.x + blockDim.x * (threadIdx.y + blockDim.y * threadIdx.z);
-    const int i = blockIdx.x * threads + thread;
+    const int threads = int(blockDim.x * blockDim.y * blockDim.z);
+    const int thread = int(threadIdx.x + blockDim.x * (threadIdx.y + blockDim.y * threadIdx.z));
+    const int i = int(blockIdx.x) * threads + thread;
     if (thread == 0)
         own = start;
     __syncthreads();
@@ -56,9 +56,9 @@ template <class Cell>
 void check_shape(const std::string &type, Op op, dim3 shape, Leaving leaving, unsigned variant) {
     const int blocks = is_small_run() ? 2 : 40, threads = int(shape.x * shape.y * shape.z);
     std::mt19937 random(variant);
-    std::vector<Cell> x;
-    for (int i = 0; i < blocks * threads; i++)
-        x.push_back(draw<Cell>(random, op, int(random() % 100000), variant % 2));
+    std::vector<Cell> x(size_t(blocks) * threads);
+    for (Cell &cell : x)
+        cell = draw<Cell>(random, op, int(random() % 100000), variant % 2);
     const Cell start = start_of<Cell>(op, variant);
     const DeviceArray<Cell> device_x(x), overall(1, start), device_seen(x.size(), start);
     reduce<<<blocks, shape>>>(op, leaving, device_x.get(), start, overall.get(), device_seen.get());

@@ -18,14 +18,15 @@ template __global__ void every_form(volatile unsigned long *, unsigned long *);
 
 __global__ void for_blocks(double *x, int *count) {
     cuatom::block_atomic_min(x, threadIdx.x);
-    cuatom::block_atomic_max(count, threadIdx.x);
+    cuatom::block_atomic_max(count, int(threadIdx.x));
     cuatom::block_atomic_add(count + 1, 1);
 }
 
 __global__ void with_locations(cuatom::located<double> *best) {
 #if CUATOM_HAS_ATOMIC_MINLOC
     cuatom::atomic_minloc(best, threadIdx.x, 1);
-    cuatom::block_atomic_maxloc(cuatom::dynamic_shared<cuatom::located<float>>(), threadIdx.x, 1);
+    cuatom::block_atomic_maxloc(cuatom::dynamic_shared<cuatom::located<float>>(),
+                                float(threadIdx.x), 1);
 #else
     best->index = -1;
 #endif

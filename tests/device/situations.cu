@@ -8,7 +8,7 @@ namespace {
 
 __global__ void lower_tile(int *out) {
     volatile __shared__ int tile[2][4];
-    const int x = threadIdx.x, y = threadIdx.y;
+    const int x = int(threadIdx.x), y = int(threadIdx.y);
     tile[y][x] = 4 * y + x;
     cuatom::atomic_min(&tile[y][x], 4);
     out[4 * y + x] = tile[y][x];

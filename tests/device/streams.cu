@@ -21,7 +21,8 @@ __global__ void lower(Caller caller, const double *x, double *target) {
 }
 
 /* Folds row r of x into targets[r], on a stream of its own. */
-void lower_all(Caller caller, const double *x, int rows, int n, double *targets, bool *succeeded) {
+void lower_all(Caller caller, const double *x, long rows, long n, double *targets,
+               bool *succeeded) {
     cudaStream_t stream;
     require_success(cudaStreamCreateWithFlags(&stream, cudaStreamNonBlocking));
     cuatom_context *ctx = nullptr;
@@ -44,11 +45,11 @@ void lower_all(Caller caller, const double *x, int rows, int n, double *targets,
 } // namespace
 
 void test_streams() {
-    const int rows = is_small_run() ? 5 : 150, n = is_small_run() ? 256 : 8192;
-    std::mt19937 random(1);
+    const long rows = is_small_run() ? 5 : 150, n = is_small_run() ? 256 : 8192;
+    std::mt19937 random(n);
     std::vector<double> x, start;
     for (int i = 0; i < callers * rows * n; i++)
-        x.push_back(draw<double>(random, Op::min, i % n, true));
+        x.push_back(draw<double>(random, Op::min, int(i % n), true));
     /* The callers take turns at holding the minimum. */
     std::vector<double> expected;
     for (int row = 0; row < rows; row++) {
@@ -60,10 +61,10 @@ void test_streams() {
     const DeviceArray<double> device_x(x), targets(start);
     finish();
     bool succeeded[callers];
-    std::vector<std::thread> threads;
+    std::thread threads[callers];
     for (int caller = 0; caller < callers; caller++)
-        threads.emplace_back(lower_all, Caller(caller), device_x.get() + caller * rows * n, rows, n,
-                             targets.get(), succeeded + caller);
+        threads[caller] = std::thread(lower_all, Caller(caller), device_x.get() + caller * rows * n,
+                                      rows, n, targets.get(), succeeded + caller);
     for (std::thread &thread : threads)
         thread.join();
     expect(std::count(succeeded, succeeded + callers, true) == callers, "the library's calls");
