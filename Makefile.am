@@ -27,7 +27,6 @@ AM_CFLAGS = -std=c11 -pthread $(OPENMP_CFLAGS) $(WARNING_CFLAGS) $(CHECK_CFLAGS)
 AM_FCFLAGS = $(MODULE_OUTPUT) $(FC_MODINC)mod $(MPI_FCFLAGS) $(WARNING_FCFLAGS)
 AM_NVCCFLAGS = -std=c++17 --expt-relaxed-constexpr -Xfatbin=-compress-all $(WARNING_NVCCFLAGS)
 AM_LDFLAGS = -no-install
-ARFLAGS = cr
 
 LDADD = libcuatom.la -lm
 LINK_FORTRAN = libcuatom_fortran.la $(LDADD)
