@@ -8,9 +8,9 @@ module cuatom
         cuatom_extrema_record, cuatom_extremum
     use cuatom_contexts, only: cuatom_context, cuatom_context_create, cuatom_context_destroy, &
         cuatom_context_handle, cuatom_device_count, cuatom_device_name, cuatom_device_of, &
-        cuatom_get_async, cuatom_get_device, cuatom_get_scratch_bytes, cuatom_get_stream, &
-        cuatom_reserve, cuatom_set_async, cuatom_set_device, cuatom_set_stream, &
-        cuatom_synchronize, cuatom_version
+        cuatom_get_async, cuatom_get_device, cuatom_get_exact, cuatom_get_scratch_bytes, &
+        cuatom_get_stream, cuatom_reserve, cuatom_set_async, cuatom_set_device, cuatom_set_exact, &
+        cuatom_set_stream, cuatom_synchronize, cuatom_version
     use cuatom_filters, only: cuatom_filter
     use cuatom_histograms, only: cuatom_bincount, cuatom_histogram
     use cuatom_intrinsics, only: cuatom_maxloc, cuatom_maxval, cuatom_minloc, cuatom_minval, &
