@@ -1,7 +1,9 @@
 // Runs the chosen rows. A fault on the GPU spoils its process for good, so rows run in a child,
 // and a new child takes over after a row that crashes or hangs.
+#include <algorithm>
 #include <csignal>
 #include <cstring>
+#include <map>
 #include <memory>
 
 #include <cuda_profiler_api.h>
@@ -32,6 +34,7 @@ Timing time_library(const Trial &trial, const Settings &settings, int64_t *scrat
         require(cuatom_context_create(&ctx));
         require(cuatom_set_async(ctx, 1));
     }
+    require(cuatom_set_exact(ctx, trial.exact ? 1 : 0));
     const std::unique_ptr<cuatom_context, cuatom_status (*)(cuatom_context *)> owner(
         ctx, cuatom_context_destroy);
     const Launch call = [&] { require(trial.call(ctx)); };
@@ -47,6 +50,32 @@ Timing time_library(const Trial &trial, const Settings &settings, int64_t *scrat
     return timing;
 }
 
+Timing time_baseline(Trial trial, const Settings &settings) {
+    trial.call = trial.baseline.call;
+    trial.outputs = trial.baseline.outputs;
+    trial.exact = false;
+    int64_t scratch = 0;
+    return time_library(trial, settings, &scratch);
+}
+
+Timing time_peer(const Peer &peer, Clock clock, int repeats) {
+    static std::map<std::string, Timing> shared;
+    Timing &timing = shared[peer.shared_as];
+    if (peer.shared_as.empty() || timing.microseconds == 0)
+        timing = measure(peer.launch, peer.outputs, clock, repeats);
+    if (!peer.other_way || !timing.fault.empty())
+        return timing;
+    const Timing other = measure(peer.other_way, peer.outputs, clock, repeats);
+    return {std::min(timing.microseconds, other.microseconds), other.fault};
+}
+
+// The time of something that the row is held against. A fault in it is the row's.
+double record(const char *name, const Timing &timing, Result &result) {
+    if (result.fault.empty() && !timing.fault.empty())
+        result.fault = std::string(name) + ": " + timing.fault;
+    return timing.microseconds;
+}
+
 void run_row(const Row &row, const Settings &settings, Result &result) {
     clear_arena();
     const Trial trial = row.prepare();
@@ -58,13 +87,16 @@ void run_row(const Row &row, const Settings &settings, Result &result) {
         return;
 
     result.target = trial.target;
-    const Peer &peer = trial.peer;
-    if (peer.launch && (settings.peers || peer.always)) {
-        const Timing peers = measure(peer.launch, peer.outputs, trial.clock, settings.repeats);
-        result.peer = peer.name;
-        result.peer_time = peers.microseconds;
-        if (result.fault.empty() && !peers.fault.empty())
-            result.fault = std::string(peer.name) + ": " + peers.fault;
+    if (trial.baseline.call) {
+        result.baseline = trial.baseline.name;
+        result.most_times = trial.baseline.most_times;
+        result.baseline_time = record(result.baseline, time_baseline(trial, settings), result);
+    }
+    alarm(0); // a slow peer is no fault of the library's
+    if (trial.peer.launch && settings.peers) {
+        result.peer = trial.peer.name;
+        result.peer_time =
+            record(result.peer, time_peer(trial.peer, trial.clock, settings.repeats), result);
     }
     result.limit = trial.traffic.limit;
     result.limit_time = limit_microseconds(trial.traffic);

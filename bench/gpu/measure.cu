@@ -8,9 +8,9 @@ namespace bench {
 namespace {
 
 constexpr int poison = 0xA5;
-constexpr int warm_up_runs = 2;
 constexpr int fewest_repeats = 3, most_repeats = 15, wall_repeats = 301;
 constexpr double budget_microseconds = 20000;
+constexpr double slow_microseconds = 1e5, very_slow_microseconds = 1e6;
 
 // What the comparison found in one run.
 struct Tally {
@@ -149,7 +149,12 @@ int repeats_for(double microseconds, Clock clock) {
 
 Timing measure(const Launch &launch, const std::vector<Output> &outputs, Clock clock, int repeats) {
     std::vector<Tally> tallies;
-    const double warm = run(launch, outputs, clock, warm_up_runs, tallies).back();
+    const double cold = run(launch, outputs, clock, 1, tallies).back();
+    if (cold > very_slow_microseconds)
+        return {cold, fault_in(tallies)};
+    const double warm = run(launch, outputs, clock, 1, tallies).back();
+    if (warm > slow_microseconds && repeats == 0)
+        return {warm, fault_in(tallies)};
     std::vector<double> times =
         run(launch, outputs, clock, repeats > 0 ? repeats : repeats_for(warm, clock), tallies);
     std::sort(times.begin(), times.end());

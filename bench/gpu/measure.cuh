@@ -10,7 +10,8 @@ struct Timing {
     std::string fault;       // empty when every run was right
 };
 
-// With `repeats` 0, slow launches get fewer runs than fast ones.
+// With `repeats` 0, slow launches get fewer runs than fast ones. A first run of over a second
+// is the only one: warming up would not show in it.
 Timing measure(const Launch &launch, const std::vector<Output> &outputs, Clock clock, int repeats);
 
 // The best time in which this GPU moves the traffic. Clears the arena.

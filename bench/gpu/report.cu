@@ -5,7 +5,7 @@
 namespace bench {
 namespace {
 
-constexpr size_t widest_line = 109;
+constexpr size_t widest_line = 119;
 
 std::string cell(int width, int decimals, double value) {
     char text[32];
@@ -25,23 +25,35 @@ std::string verdict(const Result &result) {
     const std::string scratch =
         result.scratch_budget > 0 && result.scratch > result.scratch_budget ? " SCRATCH" : "";
     if ((result.limit_time > 0 && result.limit_time < target.of_limit * result.time) ||
-        (peer_timed && result.peer_time < target.of_peer * result.time))
+        (peer_timed && result.peer_time < target.of_peer * result.time) ||
+        (result.most_times > 0 && result.time > result.most_times * result.baseline_time))
         return " MISSED" + scratch;
     if (target.of_peer > 0 && !peer_timed)
         return " ?" + scratch;
     if (target.of_peer > 0)
         return (std::strcmp(target.peer, result.peer) == 0 ? " met" : " met?") + scratch;
-    return (target.of_limit > 0 && result.limit_time > 0 ? " met" : "") + scratch;
+    const bool has_target = (target.of_limit > 0 && result.limit_time > 0) || result.most_times > 0;
+    return (has_target ? " met" : "") + scratch;
+}
+
+// " (takes 1.38 x one field; 2 allowed)"
+std::string cost(const Result &result) {
+    if (result.baseline_time == 0)
+        return "";
+    const std::string allowed =
+        result.most_times > 0 ? ";" + cell(0, 0, result.most_times) + " allowed" : "";
+    return " (takes" + cell(0, 2, result.time / result.baseline_time) + " x " + result.baseline +
+           allowed + ")";
 }
 
 } // namespace
 
 void print_heading(FILE *tsv) {
-    std::printf("%-24s %7s %5s %7s %6s %8s %s\n", "row", "us", "limit", "peer us", "x peer",
+    std::printf("%-26s %7s %5s %7s %6s %8s %s\n", "row", "us", "limit", "peer us", "x peer",
                 "scratch", "target");
     if (tsv)
         std::fputs("row\tus\tlimit\tlimit_us\tpeer\tpeer_us\tscratch\tscratch_budget\t"
-                   "of_limit\tof_peer\ttarget_peer\tfault\n",
+                   "of_limit\tof_peer\ttarget_peer\tbaseline\tbaseline_us\tmost_times\tfault\n",
                    tsv);
     std::fflush(nullptr);
 }
@@ -53,16 +65,19 @@ void print_result(FILE *tsv, const std::string &row, const Result &result) {
                                 cell(6, 2, result.peer_time * per_time) +
                                 cell(8, 0, static_cast<double>(result.scratch));
     char line[widest_line + 1];
-    if (std::snprintf(line, sizeof line, "%-24s%s%s", row.c_str(),
-                      result.time > 0 ? figures.c_str() : "", verdict(result).c_str()) > 0)
+    if (std::snprintf(line, sizeof line, "%-26s%s%s", row.c_str(),
+                      result.time > 0 ? figures.c_str() : "",
+                      (verdict(result) + cost(result)).c_str()) > 0)
         std::puts(line);
     const char *const limits[] = {"", "read", "copy"};
     if (tsv)
-        std::fprintf(tsv, "%s\t%.2f\t%s\t%.2f\t%s\t%.2f\t%lld\t%lld\t%g\t%g\t%s\t%s\n", row.c_str(),
-                     result.time, limits[static_cast<int>(result.limit)], result.limit_time,
-                     result.peer, result.peer_time, static_cast<long long>(result.scratch),
-                     static_cast<long long>(result.scratch_budget), result.target.of_limit,
-                     result.target.of_peer, result.target.peer, result.fault.c_str());
+        std::fprintf(
+            tsv, "%s\t%.2f\t%s\t%.2f\t%s\t%.2f\t%lld\t%lld\t%g\t%g\t%s\t%s\t%.2f\t%g\t%s\n",
+            row.c_str(), result.time, limits[static_cast<int>(result.limit)], result.limit_time,
+            result.peer, result.peer_time, static_cast<long long>(result.scratch),
+            static_cast<long long>(result.scratch_budget), result.target.of_limit,
+            result.target.of_peer, result.target.peer, result.baseline, result.baseline_time,
+            result.most_times, result.fault.c_str());
     std::fflush(nullptr);
 }
 

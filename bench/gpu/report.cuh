@@ -9,10 +9,11 @@ namespace bench {
 
 // Times are in microseconds, and 0 where nothing was measured.
 struct Result {
-    double time = 0, limit_time = 0, peer_time = 0;
+    double time = 0, limit_time = 0, peer_time = 0, baseline_time = 0;
     Limit limit = Limit::none;
-    const char *peer = "";
+    const char *peer = "", *baseline = "";
     Target target;
+    double most_times = 0; // of the baseline
     int64_t scratch = 0, scratch_budget = 0;
     std::string fault;
 };

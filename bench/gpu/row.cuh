@@ -42,7 +42,18 @@ struct Peer {
     const char *name = "";
     Launch launch; // empty for no peer
     std::vector<Output> outputs;
-    bool always = false; // timed under --no-peers too
+    Launch other_way{};      // may be empty; the faster of the two counts
+    std::string shared_as{}; // rows that give one name share one timing of `launch`
+};
+
+using Call = std::function<cuatom_status(cuatom_context *)>;
+
+// The library's own lighter call, in the default mode, of which the row's cost is a multiple.
+struct Baseline {
+    const char *name = "";
+    Call call; // empty for no baseline
+    std::vector<Output> outputs;
+    double most_times = 0; // 0 for no target
 };
 
 enum class Limit { none, read, copy };
@@ -66,9 +77,11 @@ constexpr double level = 0.97; // allows for noise
 enum class Clock { events, wall };
 
 struct Trial {
-    std::function<cuatom_status(cuatom_context *)> call;
+    Call call;
+    bool exact = false;
     std::vector<Output> outputs;
     Peer peer;
+    Baseline baseline;
     Traffic traffic;
     Target target;
     Clock clock = Clock::events;

@@ -22,11 +22,12 @@ struct Offers {
     const int32_t *slot;
     double *table;
     int64_t slots;
+    Spread spread;
 
-    Offers(int64_t count, Spread spread)
-        : x(samples<double>(offers, spread)),
+    Offers(int64_t count, Spread values)
+        : x(samples<double>(offers, values)),
           slot(samples<int32_t>(offers, Spread::uniform, static_cast<double>(count), 2)),
-          table(take<double>(count)), slots(count) {}
+          table(take<double>(count)), slots(count), spread(values) {}
 };
 
 template <Way How>
@@ -50,6 +51,28 @@ struct Offer {
     }
 };
 
+template <Way How>
+struct OfferInStrides {
+    Offer<How> offer;
+    int64_t threads;
+
+    __device__ void operator()(int64_t first) const {
+        for (int64_t i = first; i < offers; i += threads)
+            offer(i);
+    }
+};
+
+// A bulk call picks its own grid, so its peer also gets one that just fills the GPU. There some
+// threads run ahead, and most falling offers no longer lower their slot.
+template <Way How>
+Launch in_strides(const Offers &in) {
+    int processors = 0, resident = 0;
+    require(cudaDeviceGetAttribute(&processors, cudaDevAttrMultiProcessorCount, 0));
+    require(cudaDeviceGetAttribute(&resident, cudaDevAttrMaxThreadsPerMultiProcessor, 0));
+    const int64_t threads = int64_t{processors} * resident;
+    return [=] { for_each(threads, OfferInStrides<How>{{in}, threads}); };
+}
+
 template <Way PeersWay>
 Trial table_trial(const Offers &in, const double *right, double initial, Target target) {
     Trial trial;
@@ -64,7 +87,9 @@ Trial table_trial(const Offers &in, const double *right, double initial, Target 
 
 Trial min_trial(const Offers &in, double speedup) {
     const double *right = reference_scatter_min(in.x, in.slot, offers, in.slots).value;
-    return table_trial<Way::atomic_ref_min>(in, right, INFINITY, {0, speedup, "atomic_ref"});
+    Trial trial = table_trial<Way::atomic_ref_min>(in, right, INFINITY, {0, speedup, "atomic_ref"});
+    trial.peer.shared_as = "atomic_ref.min." + size_name(in.slots) + name_of(in.spread);
+    return trial;
 }
 
 template <Way How>
@@ -81,6 +106,7 @@ Trial header_trial(int64_t slots, Spread spread) {
 Trial scatter_min_trial(int64_t slots, Spread spread) {
     const Offers in(slots, spread);
     Trial trial = min_trial(in, slots <= 1024 ? 20 : 2.5);
+    trial.peer.other_way = in_strides<Way::atomic_ref_min>(in);
     trial.call = [=](cuatom_context *ctx) {
         return cuatom_scatter_min_f64(ctx, in.x, in.slot, offers, in.table, slots);
     };
@@ -93,6 +119,7 @@ Trial scatter_add_trial(int64_t slots, Spread spread) {
                                                        {slots, 0, static_cast<double>(slots)});
     Trial trial =
         table_trial<Way::atomic_ref_add>(in, right, 0, {0, slots <= 1024 ? 8 : level, "torch"});
+    trial.peer.other_way = in_strides<Way::atomic_ref_add>(in);
     trial.call = [=](cuatom_context *ctx) {
         return cuatom_scatter_add_f64(ctx, in.x, in.slot, offers, in.table, slots);
     };

@@ -133,7 +133,7 @@ Trial extrema_trial(const Grid &grid, int mask_bytes) {
     return trial;
 }
 
-// The peer is the same call on the first field alone.
+// The baseline is the same call on the first field alone.
 Trial five_fields_trial() {
     constexpr int fields = 5;
     using Records = std::array<cuatom_extrema_record, fields>;
@@ -155,11 +155,10 @@ Trial five_fields_trial() {
     trial.clock = Clock::wall;
     trial.call = [=](cuatom_context *ctx) { return survey(ctx, fields); };
     trial.outputs = {expect_on_host(records->data(), right, fields)};
-    trial.peer = {"one field",
-                  [=] { require(survey(nullptr, 1)); },
-                  {expect_on_host(records->data(), right, 1)},
-                  true};
-    trial.target = {0, 0.5, "one field"};
+    trial.baseline = {"one field",
+                      [=](cuatom_context *ctx) { return survey(ctx, 1); },
+                      {expect_on_host(records->data(), right, 1)},
+                      2};
     return trial;
 }
 

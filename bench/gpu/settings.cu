@@ -15,14 +15,15 @@ leading ^ and a trailing $ match a name's ends. Needs 17 GiB of GPU memory.
 
   --list         print the rows' names
   --no-peers     time only the library and the limits
-  --repeats N    timed runs, after two that warm up (default: 3 to 15; 301 to the host)
-  --timeout S    give up on a row after S seconds (default 5; 0 for never)
+  --repeats N    timed runs, after two that warm up (default: up to 15; 301 to the host)
+  --timeout S    give up on a row after S seconds, its peer apart (default 10; 0 for never)
   --tsv FILE     also write the figures to FILE, for bench/peers/merge.py
   --profile      the library's calls alone, for ncu --profile-from-start off
 
 "limit" is the speed as a fraction of the read or copy limit, "x peer" as a
 multiple of CUB's or cuda::atomic_ref's; "scratch" is in bytes. A target marked
-? needs a peer that this run did not time. The exit status is 1 if a row is WRONG.
+? needs a peer that this run did not time. A call of over a second is timed once.
+The exit status is 1 if a row is WRONG.
 )";
 
 int parse_count(const char *name, const char *text, long least) {

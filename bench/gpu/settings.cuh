@@ -10,7 +10,7 @@ struct Settings {
     std::vector<std::string> filters;
     const char *tsv = nullptr;
     int repeats = 0; // 0 lets each row's time decide
-    int timeout = 5;
+    int timeout = 10;
     bool peers = true, profile = false, list = false;
 
     bool selects(const std::string &row) const;

@@ -39,6 +39,9 @@ class Result:
     of_limit: float
     of_peer: float
     target_peer: str
+    baseline: str
+    baseline_time: float
+    most_times: float
     peers: dict[str, float]
     faults: list[str]
 
@@ -55,23 +58,32 @@ class Result:
             return "missed"
         if peer_time is not None and peer_time < self.of_peer * self.time:
             return "missed"
+        if 0 < self.most_times * self.baseline_time < self.time:
+            return "missed"
         if 0 < self.scratch_budget < self.scratch:
             return "missed: scratch"
         if self.of_peer and peer_time is None:
             return "peer not timed"
-        return "met" if self.of_limit or self.of_peer else ""
+        return "met" if self.of_limit or self.of_peer or self.most_times else ""
 
     def target(self) -> str:
         parts = [f"{self.of_limit:.2f} of the limit"] if self.of_limit else []
         if self.of_peer:
             parts.append(f"{self.of_peer:g} × {PEER_NAMES.get(self.target_peer, self.target_peer)}")
+        if self.most_times:
+            parts.append(f"at most {self.most_times:g} × {self.baseline}")
         return ", ".join(parts)
+
+    def cost(self) -> str:
+        if not self.baseline_time:
+            return ""
+        return f" ({self.time / self.baseline_time:.2f} × {self.baseline})"
 
     def markdown(self) -> str:
         peers = sorted(self.peers.items(), key=lambda peer: peer[1])
         cells = [
             f"`{self.name}`",
-            f"{self.time:.1f}" if self.time else "",
+            f"{self.time:.1f}{self.cost()}" if self.time else "",
             f"{self.limit_time / self.time:.3f} {self.limit}" if self.limit_time else "",
             ", ".join(f"{PEER_NAMES.get(peer, peer)} {time:.1f}" for peer, time in peers),
             f"{peers[0][1] / self.time:.2f}" if peers and self.time else "",
@@ -93,6 +105,9 @@ def result_of(line: dict[str, str]) -> Result:
         of_limit=float(line["of_limit"]),
         of_peer=float(line["of_peer"]),
         target_peer=line["target_peer"],
+        baseline=line["baseline"],
+        baseline_time=float(line["baseline_us"]),
+        most_times=float(line["most_times"]),
         peers={line["peer"]: float(line["peer_us"])} if line["peer"] else {},
         faults=[line["fault"]] if line["fault"] else [],
     )
