@@ -55,6 +55,22 @@ struct Sample {
     }
 };
 
+template <class T>
+struct SignedSample {
+    T *x;
+    Binades binades;
+    int64_t period;
+
+    __device__ void operator()(int64_t i) const {
+        const uint64_t choices = binades.highest - binades.lowest + 1;
+        const uint64_t binade = scramble(3, i % period) % choices;
+        const uint64_t sign_and_mantissa = scramble(4, i % period) & ~(0x7FFULL << 52);
+        const uint64_t bits = sign_and_mantissa | (binades.lowest + 1023 + binade) << 52;
+        const double value = __longlong_as_double(static_cast<long long>(bits));
+        x[i] = static_cast<T>(i >= period && binade >= 64 ? -value : value);
+    }
+};
+
 struct MarkSegments {
     int8_t *mark;
     uint32_t length;
@@ -85,6 +101,16 @@ template float *samples(int64_t, Spread, double, uint64_t);
 template int8_t *samples(int64_t, Spread, double, uint64_t);
 template int32_t *samples(int64_t, Spread, double, uint64_t);
 template int64_t *samples(int64_t, Spread, double, uint64_t);
+
+template <class T>
+T *signed_samples(int64_t n, Binades binades, bool cancel) {
+    T *x = take<T>(n);
+    for_each(n, SignedSample<T>{x, binades, cancel ? n / 2 : n});
+    return x;
+}
+
+template double *signed_samples(int64_t, Binades, bool);
+template float *signed_samples(int64_t, Binades, bool);
 
 int8_t *segment_marks(int64_t n, int mean_length) {
     int8_t *mark = take<int8_t>(n);

@@ -21,6 +21,16 @@ const char *name_of(Spread spread);
 template <class T>
 T *samples(int64_t n, Spread spread, double scale = 1, uint64_t seed = 1);
 
+// Magnitudes from 2^lowest up to 2^(highest + 1); -1023 stands for the subnormals.
+struct Binades {
+    int lowest, highest;
+};
+
+// Random signs, binades and mantissas. With `cancel`, the second half repeats the first, negated
+// but for the values in the lowest 64 binades.
+template <class T>
+T *signed_samples(int64_t n, Binades binades, bool cancel);
+
 // Zeros and ones, half of each.
 template <class T>
 T *coin_flips(int64_t n) {

@@ -168,7 +168,7 @@ bool supervise(const Rows &rows, const Settings &settings, FILE *tsv, Progress &
 Rows chosen_rows(const Settings &settings) {
     Rows all, chosen;
     for (const auto add : {add_reduce_rows, add_histogram_rows, add_scan_rows, add_section_rows,
-                           add_scatter_rows, add_pack_rows})
+                           add_scatter_rows, add_pack_rows, add_exact_rows})
         add(all);
     for (const Row &row : all)
         if (settings.selects(row.name))

@@ -10,6 +10,7 @@
 namespace bench {
 
 constexpr int64_t large_n = int64_t{1} << 28;
+constexpr int64_t offers = 1 << 24; // to a scatter
 
 // A result that is reset before every run and compared after it.
 struct Output {
@@ -111,5 +112,6 @@ void add_scan_rows(Rows &rows);
 void add_section_rows(Rows &rows);
 void add_scatter_rows(Rows &rows);
 void add_pack_rows(Rows &rows);
+void add_exact_rows(Rows &rows);
 
 } // namespace bench

@@ -11,8 +11,6 @@
 namespace bench {
 namespace {
 
-constexpr int64_t offers = 1 << 24;
-
 using DeviceAtomic = cuda::atomic_ref<double, cuda::thread_scope_device>;
 
 enum class Way { fetch_min, store_min, atomic_ref_min, atomic_ref_add };
@@ -62,8 +60,8 @@ struct OfferInStrides {
     }
 };
 
-// A bulk call picks its own grid, so its peer also gets one that just fills the GPU. There some
-// threads run ahead, and most falling offers no longer lower their slot.
+// A bulk call picks its own grid, so its peer also gets one that just fills the GPU. There a
+// thread can run ahead and spare the others their falling offers.
 template <Way How>
 Launch in_strides(const Offers &in) {
     int processors = 0, resident = 0;

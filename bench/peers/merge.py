@@ -19,6 +19,7 @@ FAMILIES = {
     "Scans": {"scan"},
     "Atomics and scatters": {"fetch_min", "store_min", "scatter_min", "scatter_add", "scatter_loc"},
     "Packing and particles": {"pack", "particles"},
+    "Exact mode": {"exact"},
 }
 HEADING = (
     "| Row | µs | Of the limit | Peers, µs | × fastest peer | Scratch, bytes | Target | Result |\n"
