@@ -64,11 +64,12 @@ ifneq ($(FORTRAN_LIBRARY_SOURCES),)
 	$(MKDIR_P) '$(DESTDIR)$(fmoddir)' '$(DESTDIR)$(fortransrcdir)'
 	$(INSTALL_DATA) $(FORTRAN_MODULES:%=mod/%.mod) '$(DESTDIR)$(fmoddir)'
 	$(INSTALL_DATA) $^ '$(DESTDIR)$(fortransrcdir)'
+	printf '%s\n' $(^F) > '$(DESTDIR)$(fortransrcdir)/order.txt'
 endif
 
 uninstall-fortran-modules:
 	rm -f $(FORTRAN_MODULES:%='$(DESTDIR)$(fmoddir)/%.mod') \
-	    $(patsubst %,'$(DESTDIR)$(fortransrcdir)/%',$(notdir $(FORTRAN_LIBRARY_SOURCES)))
+	    $(patsubst %,'$(DESTDIR)$(fortransrcdir)/%',order.txt $(notdir $(FORTRAN_LIBRARY_SOURCES)))
 
 # ---- Part of the programs, as in: make check ONLY='tests/c/% tests/mpi/%'
 
