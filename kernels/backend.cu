@@ -209,7 +209,7 @@ void end_range() {
 
 const cuatom_backend backend = {create,  destroy,  enter,     leave,  wait,    allocate,
                                 release, transfer, rearrange, reduce, extrema, histogram,
-                                scan,    scatter,  pack,      group, nullptr, describe};
+                                scan,    scatter,  pack,      group,  span,    describe};
 
 } // namespace
 

@@ -102,16 +102,17 @@ struct SurveyFold {
 };
 
 constexpr int FOLD_THREADS = 256;
-constexpr int FOLD_BLOCKS_PER_MULTIPROCESSOR = 4;
+constexpr int FOLD_BLOCKS_PER_MULTIPROCESSOR = FOLD_BLOCKS;
 
-/* Gives thread 0 the join of partial[0], partial[step], ... */
+/* One thread's join of partial[first], partial[first + step], ... before `end`. */
 template <class Fold>
-__device__ auto join_partials(const typename Fold::Partial *partial, int64_t count, int64_t step) {
+__device__ auto join_partials(const typename Fold::Partial *partial, int64_t first, int64_t step,
+                              int64_t end) {
     auto joined = Fold::none();
-#pragma unroll 2
-    for (int64_t i = threadIdx.x; i < count; i += blockDim.x)
-        joined = Fold::join(joined, partial[i * step]);
-    return fold_block(joined, Fold::none(), Fold::join);
+#pragma unroll 3
+    for (int64_t i = first; i < end; i += step)
+        joined = Fold::join(joined, partial[i]);
+    return joined;
 }
 
 /* One block's part in a line that `parts` blocks share. */
@@ -123,25 +124,29 @@ struct Share {
 /* How many blocks should share each of `lines` lines. */
 template <class T>
 int parts_per_line(const Workspace &workspace, int64_t length, int64_t lines) {
-    constexpr int64_t worth_a_block = 2 * FOLD_THREADS * DenseSource<T>::BATCH;
+    constexpr int64_t tile = FOLD_THREADS * DenseSource<T>::BATCH;
     const int resident = FOLD_BLOCKS_PER_MULTIPROCESSOR * workspace.multiprocessors;
-    /* Several waves of blocks even out the multiprocessors' speeds, once the work is long. */
-    const bool is_long = length * lines >= 32 * worth_a_block * resident;
-    const int blocks = std::min(resident * (is_long ? tune("WAVES", 4) : 1), Control::SLOTS);
-    return int(std::max<int64_t>(1, std::min(divide_up(length, worth_a_block), blocks / lines)));
+    if (length <= 2 * tile)
+        return 1;
+    /* Long lines that leave a wave part empty do better in several waves. */
+    const bool in_waves = lines > 1 && length * lines >= 64 * tile * resident;
+    const int blocks = std::min(resident * (in_waves ? 4 : tune("WAVES", 1)), Control::SLOTS);
+    return int(std::max<int64_t>(1, std::min(divide_up(length, tile), blocks / lines)));
 }
 
-/* The last block to finish joins the parts, and one of its threads reports. */
-template <class Fold, class Source, class Report>
-__device__ void fold_line(Fold fold, const Source &source, int64_t length, Share share,
-                          Report report) {
+/* Calls take(items, chosen, place) for this thread's batches in its block's share of a line. */
+template <class Source, class Take>
+__device__ void read_share(const Source &source, int64_t length, Share share, Take take) {
     constexpr int64_t per_warp = WARP * Source::BATCH, per_block = FOLD_THREADS * Source::BATCH;
     for (int64_t first = share.part * per_block + warp() * per_warp; first < length;
          first += share.parts * per_block)
-        source.read(first, length, [&](const auto &item, unsigned chosen, auto place) {
-            fold.take(item, chosen, place);
-        });
-    auto joined = fold_block(fold.partial(), Fold::none(), Fold::join);
+        source.read(first, length, take);
+}
+
+/* Joins every thread's partial. The last block to finish has one of its threads report. */
+template <class Fold, class Report>
+__device__ void join_line(typename Fold::Partial own, Share share, Report report) {
+    auto joined = fold_block(own, Fold::none(), Fold::join);
     if (share.parts > 1) {
         auto *partial = reinterpret_cast<typename Fold::Partial *>(share.control->partial) +
                         share.line * share.parts;
@@ -149,10 +154,20 @@ __device__ void fold_line(Fold fold, const Source &source, int64_t length, Share
             partial[share.part] = joined;
         if (!arrives_last(&share.control->counter[share.line], share.parts))
             return;
-        joined = join_partials<Fold>(partial, share.parts, 1);
+        joined = fold_block(join_partials<Fold>(partial, threadIdx.x, blockDim.x, share.parts),
+                            Fold::none(), Fold::join);
     }
     if (threadIdx.x == 0)
         report(joined);
+}
+
+template <class Fold, class Source, class Report>
+__device__ void fold_line(Fold fold, const Source &source, int64_t length, Share share,
+                          Report report) {
+    read_share(source, length, share, [&](const auto &item, unsigned chosen, auto place) {
+        fold.take(item, chosen, place);
+    });
+    join_line<Fold>(fold.partial(), share, report);
 }
 
 } // namespace cuatom

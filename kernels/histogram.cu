@@ -15,6 +15,7 @@ struct Task {
     Flag bad_edges;
     cuatom_fault *fault;
     TablePlan plan;
+    cuatom_limb_table exact;
 };
 
 /* Fits ranges to the data, writes edges and checks given ones; blockIdx.y is the variable. */
@@ -51,53 +52,63 @@ __global__ void clear_counts(const __grid_constant__ Task task) {
     });
 }
 
-/* The commonest histogram: one dense variable in even bins, with nothing else asked. */
+/* The commonest histogram: one dense variable in even bins, with nothing else
+ * asked, and numbers that fit 32 bits. */
 template <class T>
 bool is_plain(const cuatom_histogram_job &job) {
     const cuatom_axis_job &axis = job.axis[0];
-    const bool quick = is_real<T>
-                           ? axis.bins.lookup == CUATOM_LOOKUP_EVEN && axis.bins.even.guessable
-                           : axis.bins.lookup == CUATOM_LOOKUP_INTEGER;
-    return quick && job.variables == 1 && !job.weights.type && !axis.range && !axis.outside &&
-           DenseSource<T>::suits(job.field);
+    const cuatom_integer_bins &integer = axis.bins.integer;
+    const bool quick =
+        is_real<T> ? axis.bins.lookup == CUATOM_LOOKUP_EVEN && axis.bins.even.guessable
+                   : axis.bins.lookup == CUATOM_LOOKUP_INTEGER && integer.width <= UINT32_MAX &&
+                         T(integer.lo) == integer.lo && T(integer.hi) == integer.hi;
+    return quick && job.variables == 1 && job.cells <= INT32_MAX && !job.weights.type &&
+           !axis.range && !axis.outside && DenseSource<T>::suits(job.field);
+}
+
+template <class T>
+__device__ unsigned plain_cell(const Task &task, T x, bool chosen) {
+    const cuatom_bins &bins = task.axis[0].job.bins;
+    unsigned bin = 0;
+    if constexpr (is_real<T>) {
+        chosen &= (x >= bins.even.lo) & (x <= bins.even.hi);
+        bin = unsigned(cuatom_even_half_open(&bins.even, x));
+    } else {
+        const Word<T> offset = Word<T>(x) - Word<T>(bins.integer.lo);
+        chosen &= offset <= Word<T>(bins.integer.hi - bins.integer.lo);
+        bin = unsigned(cuatom_narrow_half_open(&bins.integer, uint32_t(offset)));
+    }
+    const unsigned cell = min(bin, unsigned(bins.bins) - 1) - unsigned(task.plan.first);
+    return chosen && cell < task.plan.cells ? cell : NO_CELL;
 }
 
 template <class T>
 __global__ void __launch_bounds__(TABLE_THREADS, 1) count_plain(const __grid_constant__ Task task) {
     constexpr int batch = DenseSource<T>::BATCH;
     const DenseSource<T> source{reinterpret_cast<const T *>(task.field.x.data)};
-    const cuatom_bins &bins = task.axis[0].job.bins;
-    const auto cell_of = [&](T x, bool chosen) {
-        if constexpr (is_real<T>)
-            return task.plan.cell_of(cuatom_even_guess(&bins.even, x),
-                                     chosen && x >= bins.even.lo && x <= bins.even.hi);
-        else
-            return task.plan.cell_of(cuatom_integer_inside(&bins.integer, x),
-                                     chosen && x >= bins.integer.lo && x <= bins.integer.hi);
-    };
     Table<Counting> table(task.plan, {static_cast<int64_t *>(task.counts)});
     table.fill<batch>(task.count, [&](int64_t first) {
         unsigned cell[batch];
         source.read(first, task.count, [&](const auto &item, unsigned chosen, auto) {
 #pragma unroll
             for (int k = 0; k < batch; k++)
-                cell[k] = cell_of(item[k], has(chosen, k));
+                cell[k] = plain_cell(task, item[k], has(chosen, k));
         });
-        table.add<batch>([&](int k) { return cell[k]; }, [](int) { return 1; });
+        table.add<batch>([&](int k) { return Sample<int>{cell[k], 1}; });
     });
 }
 
 /* Gives a strip's cells in this launch's window of the table. */
-template <class T>
-__device__ void find_cells(const Task &task, Axis *axis, int64_t first, unsigned (&cell)[ITEMS]) {
-    Batch<T> batch;
+template <class T, class Narrow = std::conditional_t<is_real<T>, float, int32_t>>
+__device__ void find_cells(const Task &task, Axis *axis, int64_t first, unsigned *cell) {
+    Batch<T, Narrow> batch;
     batch.fetch_strip(task.field, first, task.count);
     const unsigned selected = batch.select(task.field);
     unsigned chosen = selected;
     int64_t stride = 1;
 #pragma unroll
-    for (unsigned &each : cell)
-        each = 0;
+    for (int k = 0; k < ITEMS; k++)
+        cell[k] = 0;
 #pragma unroll 1
     for (int v = 0;; v++) {
         /* Only the last variable can take a cell's number beyond 32 bits. */
@@ -110,14 +121,18 @@ __device__ void find_cells(const Task &task, Axis *axis, int64_t first, unsigned
         if (last)
             break;
         stride *= task.axis[v].job.bins.bins;
-        load<T>(task.other[v].strip(first, batch.wanted), batch.item);
+        load<Narrow, T>(task.other[v].strip(first, batch.wanted), batch.item,
+                        task.other[v].type == type_of(T()));
     }
 #pragma unroll
     for (int k = 0; k < ITEMS; k++)
         cell[k] = has(chosen, k) && cell[k] < task.plan.cells ? cell[k] : NO_CELL;
 }
 
-template <class T, class Op>
+enum class Tally { counts, weights, exact_weights };
+
+/* T is double or int64_t; narrower samples are widened as they are loaded. */
+template <class T, Tally kind>
 __global__ void __launch_bounds__(TABLE_THREADS, 1) tally(const __grid_constant__ Task task) {
     __shared__ Axis axis[CUATOM_MAX_VARIABLES];
     if (task.bad_edges.is_raised())
@@ -125,23 +140,33 @@ __global__ void __launch_bounds__(TABLE_THREADS, 1) tally(const __grid_constant_
 #pragma unroll 1
     for (int v = 0; v < task.variables; v++)
         axis[v].set_up(task.axis[v]);
-    Table<Op> table(task.plan, {static_cast<decltype(Op::table)>(task.counts)});
-    table.template fill<ITEMS>(task.count, [&](int64_t first) {
-        unsigned cell[ITEMS];
+    const auto strip = [&](int64_t first, unsigned *cell, auto &term) {
         find_cells<T>(task, axis, first, cell);
-        if constexpr (Op::counts) {
-            table.template add<ITEMS>([&](int k) { return cell[k]; }, [](int) { return 1; });
+        if constexpr (kind == Tally::counts) {
+#pragma unroll
+            for (auto &each : term)
+                each = 1;
         } else {
-            double weight[ITEMS];
             load<float, double>(
-                task.weights.strip(first, present(task.count - first - lane(), WARP)), weight,
+                task.weights.strip(first, present(task.count - first - lane(), WARP)), term,
                 task.weights.type == CUATOM_F64);
-            table.template add<ITEMS>([&](int k) { return cell[k]; },
-                                      [&](int k) { return weight[k]; });
         }
-    });
+    };
+    if constexpr (kind == Tally::counts)
+        fill_table<int>(task.plan, Counting{static_cast<int64_t *>(task.counts)}, task.count,
+                        strip);
+    else if constexpr (kind == Tally::weights)
+        fill_table<double>(task.plan, Adding<double>{static_cast<double *>(task.counts)},
+                           task.count, strip);
+    else
+        fill_limbs(task.plan, task.exact, task.count, strip);
     for (int v = 0; task.plan.first == 0 && v < task.variables; v++)
         axis[v].report_outside(task.axis[v]);
+}
+
+template <Tally kind>
+auto tally_for(bool real) {
+    return real ? tally<double, kind> : tally<int64_t, kind>;
 }
 
 /* Puts guides and edges at the end of `shared` bytes, and returns what is left for the table. */
@@ -163,10 +188,15 @@ int place_guides(Task &task, int shared) {
 
 template <class Op>
 cuatom_status fill_counts(Workspace &workspace, void (*kernel)(Task), int batch, Task &task) {
+    if (task.count == 0)
+        return CUATOM_SUCCESS;
     const int room = place_guides(task, workspace.shared_per_block);
     return for_windows(
-        workspace, task.cells, sizeof(int64_t), task.count, [&](int64_t first, int64_t cells) {
-            task.plan = plan_table<Op>(workspace, first, cells, task.count, batch, room);
+        workspace, task.cells, sizeof(int64_t), task.exact.most_limbs, task.count,
+        [&](int64_t first, int64_t cells) {
+            const int64_t blocks = table_blocks(workspace, task.count, batch);
+            task.plan = task.exact.span ? plan_limbs(first, cells, blocks, room)
+                                        : plan_table<Op>(first, cells, task.count, blocks, room);
             /* The guides move down to the table's end, since shared memory takes from the L1 cache.
              */
             Task placed = task;
@@ -215,17 +245,25 @@ cuatom_status histogram(cuatom_workspace *common, const cuatom_histogram_job *jo
               job->counts,
               {},
               &workspace.faults[CUATOM_FAULT_EDGES],
-              {}};
+              {},
+              job->exact};
     CUATOM_TRY(prepare(workspace, *job, task));
-    if (task.count == 0)
-        return CUATOM_SUCCESS;
+    const bool real = cuatom_is_real(job->field.x.type);
+    if (job->exact.span) {
+        const LimbSums sums{job->exact, job->cells,      task.count,    job->counts,
+                            CUATOM_F64, job->accumulate, task.bad_edges};
+        CUATOM_TRY(clear_limbs(workspace, sums));
+        CUATOM_TRY(fill_counts<Adding<int64_t>>(workspace, tally_for<Tally::exact_weights>(real),
+                                                ITEMS, task));
+        return round_limbs(workspace, sums);
+    }
+    if (job->weights.type)
+        return fill_counts<Adding<double>>(workspace, tally_for<Tally::weights>(real), ITEMS, task);
     return with_type(job->field.x.type, [&](auto zero) {
         using T = decltype(zero);
         if (is_plain<T>(*job))
             return fill_counts<Counting>(workspace, count_plain<T>, DenseSource<T>::BATCH, task);
-        if (job->weights.type)
-            return fill_counts<Adding<double>>(workspace, tally<T, Adding<double>>, ITEMS, task);
-        return fill_counts<Counting>(workspace, tally<T, Counting>, ITEMS, task);
+        return fill_counts<Counting>(workspace, tally_for<Tally::counts>(real), ITEMS, task);
     });
 }
 

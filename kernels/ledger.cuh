@@ -25,17 +25,21 @@ struct Run {
 
 class Ledger {
   public:
+    static constexpr int MOST_WARPS = 16; /* in a tile */
+
     unsigned tiles;
 
     /* A small ledger lives in the control block, and its last reader clears it. */
+    template <class Op>
     cuatom_status open(Workspace &workspace, int64_t tile_count) {
         tiles = unsigned(tile_count);
+        entries = (tiles + divide_up(tiles, WARP)) * WIDTH<Op>;
         counter = workspace.control->counter;
         entry = workspace.control->ledger;
         if (is_small())
             return CUATOM_SUCCESS;
-        CUATOM_TRY(scratch(workspace, entries(), entry));
-        return fill_bytes(workspace, entry, 0, entries() * int64_t(sizeof *entry));
+        CUATOM_TRY(scratch(workspace, entries, entry));
+        return fill_bytes(workspace, entry, 0, entries * int64_t(sizeof *entry));
     }
 
     /* Blocks start in no promised order. With tickets, a tile waits only for running blocks. */
@@ -50,7 +54,7 @@ class Ledger {
     /* Gives each warp the fold of everything before it, from its last lane's `own`. */
     template <class Op>
     __device__ Run<Op> before_warp(unsigned tile, Run<Op> own) const {
-        __shared__ Run<Op> of_warp[WARP];
+        __shared__ Run<Op> of_warp[MOST_WARPS];
         if (lane() == WARP - 1)
             of_warp[warp()] = own;
         __syncthreads();
@@ -59,53 +63,67 @@ class Ledger {
                 scan_lanes(lane() < warps() ? of_warp[lane()] : Run<Op>::none(), Run<Op>::join);
             const Run<Op> earlier = from_lane(up_to, lane() - 1);
             const Run<Op> tiles_before = before_tile(tile, from_lane(up_to, WARP - 1));
-            of_warp[lane()] = lane() == 0 ? tiles_before : Run<Op>::join(tiles_before, earlier);
+            if (lane() < warps())
+                of_warp[lane()] = lane() == 0 ? tiles_before : Run<Op>::join(tiles_before, earlier);
         }
         __syncthreads();
         return of_warp[warp()];
     }
 
-    __host__ __device__ bool is_small() const { return entries() <= Control::LEDGER_ENTRIES; }
+    __host__ __device__ bool is_small() const { return entries <= Control::LEDGER_ENTRIES; }
 
     /* For every block if the ledger is small. True in the last to get here. */
     __device__ bool close() const {
         if (!arrives_last(&counter[1], tiles))
             return false;
-        for (unsigned i = threadIdx.x; is_small() && i < entries(); i += blockDim.x)
+        for (unsigned i = threadIdx.x; is_small() && i < entries; i += blockDim.x)
             entry[i] = {0, 0};
         return true;
     }
 
   private:
-    /* An entry is two words, each with half the value and the whole tag, so a
+    /* An entry is two words, each with 32 bits of the value and the whole tag, so a
      * reader can tell a torn entry without any ordering between them. */
     enum Tag : unsigned { EMPTY = 0, HAS_HEAD = 1, SUM = 2, PREFIX = 4 };
 
-    unsigned *counter;
-    ulonglong2 *entry; /* one for each tile, then one for each group */
+    template <class Op>
+    static constexpr int WIDTH = sizeof(typename Op::Value) / sizeof(uint64_t);
 
-    __host__ __device__ int64_t entries() const { return tiles + divide_up(tiles, WARP); }
+    int64_t entries;
+    unsigned *counter;
+    ulonglong2 *entry; /* WIDTH for each tile, then for each group */
 
     template <class Op>
     __device__ void publish(unsigned i, Run<Op> run, Tag kind) const {
-        const auto bits = bit_cast<uint64_t>(run.value);
+        uint64_t bits[WIDTH<Op>];
+        memcpy(bits, &run.value, sizeof bits);
         const uint64_t tag = uint64_t(kind | run.has_head) << 32;
-        if (lane() == 0)
-            asm volatile("st.volatile.v2.u64 [%0], {%1, %2};" ::"l"(entry + i),
-                         "l"(tag | uint32_t(bits)), "l"(tag | bits >> 32)
-                         : "memory");
+#pragma unroll
+        for (int w = 0; w < WIDTH<Op>; w++)
+            if (lane() == 0)
+                asm volatile("st.volatile.v2.u64 [%0], {%1, %2};" ::"l"(entry + i * WIDTH<Op> + w),
+                             "l"(tag | uint32_t(bits[w])), "l"(tag | bits[w] >> 32)
+                             : "memory");
     }
 
     template <class Op>
     __device__ unsigned peek(unsigned i, Run<Op> &run) const {
-        uint64_t low = 0, high = 0;
-        asm volatile("ld.volatile.v2.u64 {%0, %1}, [%2];"
-                     : "=l"(low), "=l"(high)
-                     : "l"(entry + i)
-                     : "memory");
-        const auto tag = unsigned(low >> 32);
-        run = {bit_cast<typename Op::Value>(high << 32 | uint32_t(low)), int(tag & HAS_HEAD)};
-        return tag == high >> 32 ? tag & ~HAS_HEAD : unsigned(EMPTY);
+        uint64_t bits[WIDTH<Op>];
+        unsigned tag = 0, torn = 0;
+#pragma unroll
+        for (int w = 0; w < WIDTH<Op>; w++) {
+            uint64_t low = 0, high = 0;
+            asm volatile("ld.volatile.v2.u64 {%0, %1}, [%2];"
+                         : "=l"(low), "=l"(high)
+                         : "l"(entry + i * WIDTH<Op> + w)
+                         : "memory");
+            bits[w] = high << 32 | uint32_t(low);
+            tag = w == 0 ? unsigned(low >> 32) : tag;
+            torn |= (tag ^ unsigned(low >> 32)) | (tag ^ unsigned(high >> 32));
+        }
+        memcpy(&run.value, bits, sizeof bits);
+        run.has_head = int(tag & HAS_HEAD);
+        return torn ? unsigned(EMPTY) : tag & ~HAS_HEAD;
     }
 
     template <class Op>
@@ -145,13 +163,6 @@ class Ledger {
         return R::join(groups, in_group);
     }
 };
-
-/* Asks for bytes to be brought into the L2 cache, a line for each thread of `threads`. */
-__device__ inline void prefetch(const char *from, int bytes, int thread, int threads) {
-    constexpr int line = 128;
-    for (int at = thread * line; at < bytes; at += threads * line)
-        asm volatile("prefetch.global.L2 [%0];" ::"l"(from + at));
-}
 
 } // namespace cuatom
 

@@ -5,8 +5,8 @@
 namespace cuatom {
 namespace {
 
-constexpr int MOST_WARPS = 16;
-constexpr int SLAB = WARP * WARP; /* a warp's elements: lane j keeps the bits of the j-th 32 */
+/* The most elements that a warp takes: lane j keeps the bits of the j-th 32. */
+constexpr int SLAB = WARP * WARP;
 
 using Count = Run<SumScan<int64_t>>;
 
@@ -24,6 +24,7 @@ struct Task {
     Field field;
     List values, indices;
     int64_t count, room, first_index;
+    int slab;
     int64_t *total; /* scratch, for the last block to finish */
     int64_t *selected;
     cuatom_fault *fault;
@@ -46,13 +47,15 @@ template <class T>
 __device__ unsigned select_slab(const Task &task, int64_t first) {
     const Field &field = task.field;
     if (field.mask.type == CUATOM_I8 && field.mask.takes_vectors() && !field.filter.bounded &&
-        first + SLAB <= task.count) {
+        first + task.slab <= task.count) {
+        if (lane() * WARP >= task.slab)
+            return 0;
         const unsigned set = bits_of_bytes(field.mask.data + first + lane() * WARP);
         return field.filter.invert_mask ? ~set : set;
     }
     unsigned word = 0;
 #pragma unroll 1
-    for (int from = 0; from < SLAB && first + from < task.count; from += STRIP) {
+    for (int from = 0; from < task.slab && first + from < task.count; from += STRIP) {
         const unsigned exists = present(task.count - first - from - lane(), WARP);
         unsigned chosen = exists;
         if (field.mask.type)
@@ -71,50 +74,56 @@ __device__ unsigned select_slab(const Task &task, int64_t first) {
     return word;
 }
 
+/* `rank` is the number of the slab's selected elements before this lane's word. */
 template <class T>
-__device__ void list_slab(const Task &task, int64_t first, unsigned word, int64_t listed) {
+__device__ void list_slab(const Task &task, int64_t first, unsigned word, int rank,
+                          int64_t listed) {
+    const int room = int(max(min(task.room - listed, int64_t(SLAB)), int64_t(0)));
 #pragma unroll 1
-    for (int from = 0; from < SLAB && first + from < task.count; from += STRIP) {
-        unsigned bits[ITEMS], chosen = 0;
+    for (int from = 0; from < task.slab && first + from < task.count; from += STRIP) {
+        unsigned chosen = 0;
+        int place[ITEMS];
 #pragma unroll
         for (int k = 0; k < ITEMS; k++) {
-            bits[k] = from_lane(word, from / WARP + k);
-            chosen |= unsigned(has(bits[k], lane())) << k;
+            const unsigned bits = from_lane(word, from / WARP + k);
+            place[k] = from_lane(rank, from / WARP + k) + __popc(bits & ((1U << lane()) - 1));
+            if ((bits & 1U << lane()) && place[k] < room)
+                chosen |= 1U << k;
         }
-        T item[ITEMS] = {};
+        const auto append = [&](const List &list, auto entry) {
+            char *const start = list.data + listed * list.stride;
+#pragma unroll
+            for (int k = 0; k < ITEMS; k++)
+                if (has(chosen, k))
+                    store(start + unsigned(place[k]) * list.stride, entry(k));
+        };
+        const int64_t index = first + from + lane() + task.first_index;
+        if (task.indices.type == CUATOM_I32)
+            append(task.indices, [=](int k) { return unsigned(index) + k * WARP; });
+        else if (task.indices.type)
+            append(task.indices, [=](int k) { return index + k * WARP; });
         if (task.values.type) {
+            T item[ITEMS] = {};
             const unsigned exists = present(task.count - first - from - lane(), WARP);
             for_chosen<const T>(task.field.x.strip(first + from, exists), chosen,
                                 [&](int k, const T *element) { item[k] = *element; });
-        }
-#pragma unroll
-        for (int k = 0; k < ITEMS; k++) {
-            const int64_t place = listed + __popc(bits[k] & ((1U << lane()) - 1));
-            const int64_t index = first + from + k * WARP + lane() + task.first_index;
-            listed += __popc(bits[k]);
-            if (!has(chosen, k) || place >= task.room)
-                continue;
-            if (task.values.type)
-                store(task.values.data + place * task.values.stride,
-                      task.field.filter.absolute ? magnitude(item[k]) : item[k]);
-            if (task.indices.type == CUATOM_I32)
-                store(task.indices.data + place * task.indices.stride, int32_t(index));
-            else if (task.indices.type)
-                store(task.indices.data + place * task.indices.stride, index);
+            append(task.values, [&](int k) {
+                return task.field.filter.absolute ? magnitude(item[k]) : item[k];
+            });
         }
     }
 }
 
 template <class T>
-__global__ void __launch_bounds__(MOST_WARPS *WARP, 2)
+__global__ void __launch_bounds__(Ledger::MOST_WARPS *WARP, 2)
     pack_tiles(const __grid_constant__ Task task) {
     const unsigned tile = task.ledger.take_tile();
-    const int64_t first = (int64_t(tile) * warps() + warp()) * SLAB;
+    const int64_t first = (int64_t(tile) * warps() + warp()) * task.slab;
     const unsigned word = select_slab<T>(task, first);
     const Count up_to = scan_lanes(Count{uint64_t(__popc(word)), 0}, Count::join);
     const auto before = int64_t(task.ledger.before_warp(tile, up_to).value);
     if (task.values.type || task.indices.type)
-        list_slab<T>(task, first, word, before);
+        list_slab<T>(task, first, word, int(up_to.value) - __popc(word), before);
     if (tile == task.ledger.tiles - 1 && threadIdx.x == blockDim.x - 1)
         *task.total = before + int64_t(up_to.value);
 
@@ -123,8 +132,10 @@ __global__ void __launch_bounds__(MOST_WARPS *WARP, 2)
     if (!task.ledger.close() || threadIdx.x != 0)
         return;
     const int64_t total = *task.total;
-    if (total > task.room)
+    if (total > task.room) {
         raise(task.fault, total);
+        __threadfence_system();
+    }
     if (task.selected)
         *task.selected = total;
 }
@@ -133,20 +144,26 @@ __global__ void __launch_bounds__(MOST_WARPS *WARP, 2)
 
 cuatom_status pack(cuatom_workspace *common, const cuatom_pack_job *job) {
     Workspace &workspace = gpu(common);
+    /* A warp's strips wait for each other, so a small input has one to a warp. */
+    const int slab =
+        job->count <= int64_t(STRIP) * Ledger::MOST_WARPS * 2 * workspace.multiprocessors ? STRIP
+                                                                                          : SLAB;
     Task task{Field::of(job->field),
               List::of(job->values),
               List::of(job->indices),
               job->count,
               job->room,
               job->fortran,
+              slab,
               &workspace.control->partial->count,
               job->selected,
               &workspace.faults[CUATOM_FAULT_ROOM],
-              {}};
-    const int64_t slabs = std::max<int64_t>(1, divide_up(job->count, SLAB));
-    const auto warps = int(std::clamp<int64_t>(divide_up(slabs, workspace.multiprocessors), 2,
-                                               tune("PACK_WARPS", MOST_WARPS)));
-    CUATOM_TRY(task.ledger.open(workspace, divide_up(slabs, warps)));
+              Ledger()};
+    const int64_t slabs = std::max<int64_t>(1, divide_up(job->count, slab));
+    const auto warps =
+        int(std::clamp<int64_t>(divide_up(slabs, workspace.multiprocessors), tune("PACK_LEAST", 8),
+                                tune("PACK_WARPS", Ledger::MOST_WARPS)));
+    CUATOM_TRY(task.ledger.open<SumScan<int64_t>>(workspace, divide_up(slabs, warps)));
     return with_type(job->field.x.type ? job->field.x.type : CUATOM_I32, [&](auto zero) {
         return launch(workspace, pack_tiles<decltype(zero)>, {task.ledger.tiles, warps * WARP},
                       task);

@@ -1,5 +1,6 @@
 /* Minima, maxima and sums of an array, or of each of its lines. */
 #include "cuatom_device.cuh"
+#include "exact.cuh"
 #include "folds.cuh"
 
 namespace cuatom {
@@ -71,11 +72,15 @@ __global__ void __launch_bounds__(FOLD_THREADS, FOLD_BLOCKS_PER_MULTIPROCESSOR)
     const int64_t part = task.parts > 1 ? unsigned(team) / unsigned(lines.count) : 0;
     const int64_t line = team - part * lines.count;
     const bool idle = team >= lines.count * task.parts;
-    const int64_t length = idle ? 0 : lines.length, step = task.lanes * task.parts;
+    const int64_t length = idle ? 0 : lines.length, sharers = task.lanes * task.parts;
+    /* Consecutive elements seldom straddle a gap, which costs a division for each. */
+    const bool in_runs = task.parts > 1 && lines.field.x.walk.gaps > 0;
+    const int64_t step = in_runs ? 1 : sharers;
 
     const FieldSource<T> source = lines.line<T>(line);
     Fold fold(task.report.op);
-    for (int64_t first = part + member; first < length; first += batches * ITEMS * step) {
+    for (int64_t first = in_runs ? part * batches * ITEMS : part + member; first < length;
+         first += batches * ITEMS * sharers) {
         Batch<T> batch[batches];
 #pragma unroll
         for (int b = 0; b < batches; b++)
@@ -97,10 +102,12 @@ __global__ void __launch_bounds__(FOLD_THREADS, FOLD_BLOCKS_PER_MULTIPROCESSOR)
 
 template <class Fold, class T = typename Fold::Element>
 __global__ void join_parts(const __grid_constant__ LinesTask task) {
+    const int64_t lines = task.lines.count, part = int64_t(blockIdx.y) * blockDim.x + threadIdx.x;
     const auto *partial = static_cast<const typename Fold::Partial *>(task.partial) + blockIdx.x;
-    const auto result = join_partials<Fold>(partial, task.parts, task.lines.count);
-    if (threadIdx.x == 0)
-        report_line<T>(task.report, blockIdx.x, result);
+    join_line<Fold>(join_partials<Fold>(partial, part * lines, gridDim.y * blockDim.x * lines,
+                                        task.parts * lines),
+                    {blockIdx.x, blockIdx.y, gridDim.y, task.control},
+                    [&](auto result) { report_line<T>(task.report, blockIdx.x, result); });
 }
 
 /* Splits interleaved lines until the GPU is full, within the bound on scratch. */
@@ -126,7 +133,10 @@ cuatom_status reduce_lines(Workspace &workspace, const cuatom_reduce_job &job) {
         task.parts = parts_per_line<T>(workspace, length, count);
         return launch(workspace, reduce_long_lines<Fold>, {count * task.parts, FOLD_THREADS}, task);
     } else {
-        while (task.lanes < WARP && 2 * task.lanes * tune("LANE_ITEMS", 16) <= length)
+        /* Lanes of their own spare a line's threads the joining, once they read whole sectors. */
+        while (task.lanes < WARP &&
+               2 * task.lanes * (task.lanes < 4 || !plenty ? ITEMS : tune("LANE_ITEMS", 64)) <=
+                   length)
             task.lanes *= 2;
     }
     if (task.parts > 1) {
@@ -138,8 +148,10 @@ cuatom_status reduce_lines(Workspace &workspace, const cuatom_reduce_job &job) {
     CUATOM_TRY(launch(workspace, reduce_many_lines<Fold>, {blocks, FOLD_THREADS}, task));
     if (task.parts == 1)
         return CUATOM_SUCCESS;
-    return launch(workspace, join_parts<Fold>, {count, task.parts > 512 ? FOLD_THREADS : WARP},
-                  task);
+    Grid grid{count, task.parts > 4 * WARP ? FOLD_THREADS : WARP};
+    grid.blocks.y = unsigned(std::max<int64_t>(
+        1, std::min<int64_t>(task.parts / (4 * FOLD_THREADS), Control::SLOTS / count)));
+    return launch(workspace, join_parts<Fold>, grid, task);
 }
 
 template <class Fold, class T = typename Fold::Element>
@@ -156,6 +168,8 @@ cuatom_status reduce_with(Workspace &workspace, const cuatom_reduce_job &job) {
 cuatom_status reduce(cuatom_workspace *workspace, const cuatom_reduce_job *job) {
     if (job->field.x.across.count == 0)
         return CUATOM_SUCCESS;
+    if (job->exact)
+        return sum_exactly(gpu(workspace), *job);
     return with_type(job->field.x.type, [&](auto zero) {
         using T = decltype(zero);
         return job->report.op == CUATOM_SUM ? reduce_with<SumFold<T>>(gpu(workspace), *job)

@@ -1,5 +1,5 @@
 /* What scans compute. An element becomes a Term of its own width, which widens
- * to the 8-byte Value that is carried along. */
+ * to the Value that is carried along. */
 #ifndef CUATOM_KERNELS_SCAN_CUH
 #define CUATOM_KERNELS_SCAN_CUH
 
@@ -16,22 +16,25 @@ struct ScanRules {
     cuatom_number start;
     const void *start_at;
     void *total;
+    int lowest_bit; /* of an exact scan's fixed point */
 
     static ScanRules of(const cuatom_scan_job &job) {
         return {cuatom_flip(job.op), job.exclusive, job.fortran,  job.has_start, job.start_type,
-                job.total_type,      job.start,     job.start_at, job.total};
+                job.total_type,      job.start,     job.start_at, job.total,     0};
+    }
+
+    __device__ cuatom_number start_number() const {
+        return start_at ? cuatom_load_number(start_at, start_type, 0) : start;
     }
 
     template <class Op>
     __device__ typename Op::Value first_value() const {
-        if (!has_start)
-            return Op::none();
-        return Op::of_number(start_at ? cuatom_load_number(start_at, start_type, 0) : start, *this);
+        return has_start ? Op::join(Op::none(), Op::of_number(start_number(), *this)) : Op::none();
     }
 
     template <class Op>
     __device__ void report_total(int64_t line, typename Op::Value value) const {
-        cuatom_store_number(total, total_type, line, Op::number(value, *this));
+        cuatom_store_number(total, total_type, line, Op::total(value, *this));
     }
 };
 
@@ -44,6 +47,7 @@ struct SumScan {
     static constexpr bool is_sum = true;
 
     static __device__ Term term(T x, bool chosen, const ScanRules &) { return chosen ? x : T(); }
+    static __device__ Value widen(Term term, const ScanRules &) { return Value(term); }
     static __device__ Value none() { return 0; }
     static __device__ Value join(Value a, Value b) { return a + b; }
     static __device__ Value of_number(cuatom_number x, const ScanRules &) {
@@ -51,6 +55,9 @@ struct SumScan {
     }
     static __device__ cuatom_number number(Value sum, const ScanRules &) {
         return bit_cast<cuatom_number>(sum);
+    }
+    static __device__ cuatom_number total(Value sum, const ScanRules &rules) {
+        return number(sum, rules);
     }
 };
 
@@ -65,6 +72,7 @@ struct BestScan {
     static __device__ Term term(T x, bool chosen, const ScanRules &rules) {
         return chosen ? key_of(x, rules.flip) : NO_KEY<T>;
     }
+    static __device__ Value widen(Term term, const ScanRules &) { return term; }
     static __device__ Value none() { return NO_KEY<T>; }
     static __device__ Value join(Value a, Value b) { return b < a ? b : a; }
     static __device__ Value of_number(cuatom_number x, const ScanRules &rules) {
@@ -73,6 +81,9 @@ struct BestScan {
     static __device__ cuatom_number number(Value key, const ScanRules &rules) {
         return cuatom_key_number(key, type_of(T()), rules.flip, rules.fortran);
     }
+    static __device__ cuatom_number total(Value key, const ScanRules &rules) {
+        return number(key, rules);
+    }
 };
 
 /* Takes `term` into `running`, and gives the element's result. */
@@ -80,7 +91,7 @@ template <class Op>
 __device__ typename Op::Out advance(typename Op::Value &running, typename Op::Term term,
                                     const ScanRules &rules) {
     const auto before = running;
-    running = Op::join(running, typename Op::Value(term));
+    running = Op::join(running, Op::widen(term, rules));
     return value_of<typename Op::Out>(Op::number(rules.exclusive ? before : running, rules));
 }
 
@@ -93,6 +104,81 @@ cuatom_status with_scan_operator(const cuatom_scan_job &job, Body body) {
         using T = decltype(zero);
         return job.op == CUATOM_SUM ? body(SumScan<T>()) : body(BestScan<T>());
     });
+}
+
+/* The first element counts as its own predecessor. */
+__device__ inline int flag_before(const Array &flags, const char *line, int64_t i) {
+    const char *at = line + flags.walk.offset(i > 0 ? i - 1 : 0);
+    return flags.type == CUATOM_I8 ? *reinterpret_cast<const int8_t *>(at)
+                                   : *reinterpret_cast<const int *>(at);
+}
+
+/* Where a line's segments start, for a thread that reads the line in order. */
+struct SegmentReader {
+    const Array &array;
+    char *line;
+    int previous = 0;
+
+    __device__ SegmentReader(const Array &array, char *line, int64_t begin, int64_t end)
+        : array(array), line(line) {
+        if (array.type && begin < end)
+            previous = flag_before(array, line, begin);
+    }
+
+    __device__ unsigned heads(int64_t first, unsigned exists) {
+        if (!array.type)
+            return 0;
+        int flag[ITEMS];
+        load_flags(array, array.walk.spaced(line, first, 1, exists), flag);
+        unsigned bits = 0;
+#pragma unroll
+        for (int k = 0; k < ITEMS; k++) {
+            bits |= unsigned(flag[k] != previous) << k;
+            previous = flag[k];
+        }
+        return bits & exists;
+    }
+};
+
+/* A scan as separate lines, cut into parts for one thread each. */
+struct LineParts {
+    Lines lines;
+    Array segments, out;
+    Walk segments_across, out_across;
+    int64_t parts, part_length;
+
+    static LineParts of(const cuatom_field &field, const cuatom_operand &segments,
+                        const cuatom_operand &out, int64_t most_parts) {
+        const int64_t length = field.x.along.count;
+        const int64_t part_length =
+            std::max<int64_t>(1, divide_up(length, std::max<int64_t>(1, most_parts)));
+        return {Lines::of(field),     Array::of(segments),
+                Array::of(out),       Walk::of(segments.across),
+                Walk::of(out.across), std::max<int64_t>(1, divide_up(length, part_length)),
+                part_length};
+    }
+
+    __host__ __device__ int64_t threads() const { return lines.count * parts; }
+
+    struct Piece {
+        int64_t part, line, begin, end;
+    };
+
+    __device__ Piece piece(int64_t thread) const {
+        const int64_t part = parts > 1 ? unsigned(thread) / unsigned(lines.count) : 0;
+        return {part, thread - part * lines.count, part * part_length,
+                min((part + 1) * part_length, lines.length)};
+    }
+
+    __device__ SegmentReader segments_of(Piece piece) const {
+        return {segments, segments.data + segments_across.offset(piece.line), piece.begin,
+                piece.end};
+    }
+};
+
+/* With fewer lines side by side than this, threads that each take one waste most of a read. */
+inline bool scans_across(const cuatom_operand &x) {
+    return x.along.count == 0 || (lines_interleave(x) && x.across.count >= WARP / 2);
 }
 
 /* A thread to a line, for lines that interleave in memory and for empty ones. */

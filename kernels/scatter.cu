@@ -15,6 +15,7 @@ struct Task {
     bool searched; /* for NaNs in the table */
     Flag holds_nan;
     TablePlan plan;
+    cuatom_limb_table exact;
 };
 
 /* Minima and maxima, as keys until they reach the caller's table. */
@@ -50,9 +51,9 @@ __global__ void search_for_nan(const __grid_constant__ Task task) {
 }
 
 /* A strip of elements with their slots, counted from 0. */
-template <class T>
+template <class T, class Narrow = T>
 struct Offers {
-    Batch<T> batch;
+    Batch<T, Narrow> batch;
     int64_t slot[ITEMS];
     unsigned chosen;
 
@@ -71,14 +72,13 @@ struct Offers {
     }
 };
 
-template <class T, class Op, class Term>
-__device__ void scatter_into(const Task &task, Op op, Term term) {
+/* Gives `fill` the strips, with convert(x) for each element, and reports a slot out of range. */
+template <class T, class Narrow = T, class Fill, class Convert>
+__device__ void offer(const Task &task, Fill fill, Convert convert) {
     bool strayed = false;
     uint64_t stray = 0;
-    Table<Op> table(task.plan, op);
-    table.template fill<ITEMS>(task.count, [&](int64_t first) {
-        const Offers<T> offers(task, first);
-        unsigned cell[ITEMS];
+    fill([&](int64_t first, unsigned *cell, auto *term) {
+        const Offers<T, Narrow> offers(task, first);
 #pragma unroll
         for (int k = 0; k < ITEMS; k++) {
             if (has(offers.chosen, k) && !offers.in_range(task, k)) {
@@ -86,9 +86,8 @@ __device__ void scatter_into(const Task &task, Op op, Term term) {
                 stray = offers.slot[k];
             }
             cell[k] = task.plan.cell_of(offers.slot[k], has(offers.chosen, k));
+            term[k] = convert(offers.batch.item[k]);
         }
-        table.template add<ITEMS>([&](int k) { return cell[k]; },
-                                  [&](int k) { return term(offers.batch.item[k]); });
     });
     if (lane() == __ffs(int(__ballot_sync(ALL_LANES, strayed))) - 1)
         raise(task.fault, int64_t(stray + task.first_slot));
@@ -97,16 +96,27 @@ __device__ void scatter_into(const Task &task, Op op, Term term) {
 template <class T>
 __global__ void __launch_bounds__(TABLE_THREADS, 1)
     scatter_sums(const __grid_constant__ Task task) {
-    scatter_into<T>(task, Adding<T>{static_cast<T *>(task.table)},
-                    [](T x) { return typename Adding<T>::Local(x); });
+    const Adding<T> op{static_cast<T *>(task.table)};
+    offer<T>(
+        task, [&](auto strip) { fill_table<T>(task.plan, op, task.count, strip); },
+        [](T x) { return x; });
+}
+
+__global__ void __launch_bounds__(TABLE_THREADS, 1)
+    scatter_limbs(const __grid_constant__ Task task) {
+    offer<double, float>(
+        task, [&](auto strip) { fill_limbs(task.plan, task.exact, task.count, strip); },
+        [](double x) { return x; });
 }
 
 template <class T>
 __global__ void __launch_bounds__(TABLE_THREADS, 1)
     scatter_best(const __grid_constant__ Task task) {
     const bool may_hold_nan = !task.searched || task.holds_nan.is_raised();
-    scatter_into<T>(task, Lowering<T>{static_cast<T *>(task.table), task.flip, may_hold_nan},
-                    [&](T x) { return key_of(x, task.flip); });
+    const Lowering<T> op{static_cast<T *>(task.table), task.flip, may_hold_nan};
+    offer<T>(
+        task, [&](auto strip) { fill_table<Key<T>>(task.plan, op, task.count, strip); },
+        [&](T x) { return key_of(x, task.flip); });
 }
 
 /* As unsigned numbers, every index is below the -1 that a slot starts from. */
@@ -135,9 +145,10 @@ __global__ void count_from_one(const __grid_constant__ Task task) {
 template <class T, class Op>
 cuatom_status fold_into_table(Workspace &workspace, void (*kernel)(Task), Task &task) {
     return for_windows(
-        workspace, task.slots, sizeof(T), task.count, [&](int64_t first, int64_t cells) {
-            task.plan = plan_table<Op>(workspace, first, cells, task.count, ITEMS,
-                                       workspace.shared_per_block);
+        workspace, task.slots, sizeof(T), 0, task.count, [&](int64_t first, int64_t cells) {
+            task.plan =
+                plan_table<Op>(first, cells, task.count, table_blocks(workspace, task.count, ITEMS),
+                               workspace.shared_per_block);
             if constexpr (std::is_same<Op, Lowering<T>>::value && is_real<T>)
                 if (!task.searched && !task.plan.copies && task.slots <= task.count) {
                     const Grid grid = striding_grid(workspace, task.slots);
@@ -148,6 +159,22 @@ cuatom_status fold_into_table(Workspace &workspace, void (*kernel)(Task), Task &
             return launch(workspace, kernel, {task.plan.blocks, TABLE_THREADS, task.plan.bytes},
                           task);
         });
+}
+
+cuatom_status sum_into_limbs(Workspace &workspace, Task &task) {
+    const LimbSums sums{task.exact,        task.slots, task.count, task.table,
+                        task.field.x.type, true,       {}};
+    CUATOM_TRY(clear_limbs(workspace, sums));
+    CUATOM_TRY(for_windows(workspace, task.slots, sizeof(int64_t), task.exact.most_limbs,
+                           task.count, [&](int64_t first, int64_t cells) {
+                               task.plan = plan_limbs(first, cells,
+                                                      table_blocks(workspace, task.count, ITEMS),
+                                                      workspace.shared_per_block);
+                               return launch(workspace, scatter_limbs,
+                                             {task.plan.blocks, TABLE_THREADS, task.plan.bytes},
+                                             task);
+                           }));
+    return round_limbs(workspace, sums);
 }
 
 template <class T>
@@ -177,7 +204,10 @@ cuatom_status scatter(cuatom_workspace *common, const cuatom_scatter_job *job) {
               &workspace.faults[CUATOM_FAULT_SLOT],
               false,
               {},
-              {}};
+              {},
+              job->exact};
+    if (job->exact.span)
+        return sum_into_limbs(workspace, task);
     return with_type(job->field.x.type, [&](auto zero) {
         using T = decltype(zero);
         if (job->op == CUATOM_SUM)

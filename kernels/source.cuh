@@ -7,6 +7,12 @@
 
 #include "walk.cuh"
 
+#ifndef STRIP_BYTES
+#define STRIP_BYTES 8
+#endif
+#ifndef FOLD_BLOCKS
+#define FOLD_BLOCKS 4
+#endif
 namespace cuatom {
 
 template <class T>
@@ -127,6 +133,11 @@ struct Field {
         return {Array::of(field.x), Array::of(field.mask), field.filter};
     }
 
+    /* All the lines, one after another. */
+    static Field joined(const cuatom_field &field) {
+        return {Array::joined(field.x), Array::joined(field.mask), field.filter};
+    }
+
     template <class Locate>
     __device__ unsigned passes_mask(Locate locate) const {
         int flag[ITEMS];
@@ -141,14 +152,16 @@ struct Field {
         if (filter.absolute) {
 #pragma unroll
             for (T &each : item)
-                each = magnitude(each);
+                each = !is_real<T> && x.type == CUATOM_I32 ? T(magnitude(int32_t(each)))
+                                                           : magnitude(each);
         }
         return filter.bounded ? where(item, [&](T x) { return within(filter, x); }) : ~0U;
     }
 };
 
-/* Fetching and selecting are apart, so that several batches can be in flight. */
-template <class T>
+/* Fetching and selecting are apart, so that several batches can be in flight.
+ * With a Narrow type, one kernel serves arrays of either. */
+template <class T, class Narrow = T>
 struct Batch {
     T item[ITEMS];
     unsigned wanted, unmasked;
@@ -157,7 +170,7 @@ struct Batch {
     template <class Locate>
     __device__ void fetch(const Field &field, unsigned exists, Locate locate) {
         unmasked = wanted = exists;
-        load<T>(locate(field.x, false), item);
+        load<Narrow, T>(locate(field.x, false), item, field.x.type == type_of(T()));
         if (field.mask.type)
             unmasked &= field.passes_mask(locate(field.mask, true));
     }
@@ -171,16 +184,17 @@ struct Batch {
 };
 
 /* One line of a field. */
-template <class T>
+template <class T, class Narrow = T>
 struct FieldSource {
-    static constexpr int STRIPS = sizeof(double) / sizeof(T);
+    static constexpr int STRIPS = STRIP_BYTES / sizeof(T);
     static constexpr int BATCH = STRIPS * ITEMS;
 
     const Field &field;
     char *x, *mask;
 
     /* One thread's elements first + k * step, of those before `end`. */
-    __device__ void fetch_spaced(Batch<T> &batch, int64_t first, int64_t step, int64_t end) const {
+    __device__ void fetch_spaced(Batch<T, Narrow> &batch, int64_t first, int64_t step,
+                                 int64_t end) const {
         batch.fetch(field, present(end - first, step), [&](const Array &array, bool is_mask) {
             return array.walk.spaced(is_mask ? mask : x, first, step, batch.wanted);
         });
@@ -188,7 +202,7 @@ struct FieldSource {
 
     template <class Take>
     __device__ void read(int64_t first, int64_t count, Take take) const {
-        Batch<T> batch[STRIPS];
+        Batch<T, Narrow> batch[STRIPS];
 #pragma unroll
         for (int s = 0; s < STRIPS; s++)
             batch[s].fetch(field, present(count - first - s * STRIP - lane(), WARP),
@@ -216,8 +230,8 @@ struct Lines {
                 field.x.along.count, field.x.across.count};
     }
 
-    template <class T>
-    __device__ FieldSource<T> line(int64_t j) const {
+    template <class T, class Narrow = T>
+    __device__ FieldSource<T, Narrow> line(int64_t j) const {
         return {field, field.x.data + x_across.offset(j), field.mask.data + mask_across.offset(j)};
     }
 };

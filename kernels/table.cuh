@@ -8,6 +8,7 @@
 #define CUATOM_KERNELS_TABLE_CUH
 
 #include "cuatom_device.cuh"
+#include "exact.cuh"
 #include "source.cuh"
 #include "workspace.cuh"
 
@@ -16,6 +17,7 @@ namespace cuatom {
 constexpr int TABLE_THREADS = 1024;
 constexpr unsigned NO_CELL = ~0U;
 constexpr int CACHE_ENTRIES = 1024;
+constexpr int MOST_COPIES = 16;
 
 /* An operator has a Local type for shared memory, with none() and join(), and
  * the atomic updates to_shared() and to_global(). */
@@ -42,7 +44,7 @@ struct Adding {
     /* -0 is the one real that changes nothing. */
     static __device__ Local none() { return is_real<T> ? Local(-0.0) : Local(); }
     static __device__ Local join(Local a, Local b) { return a + b; }
-    static __device__ void to_shared(Local *cell, Local x) { atomic_add(cell, x); }
+    static __device__ void to_shared(Local *cell, Local x) { add_to_shared(cell, x); }
     __device__ void to_global(int64_t cell, Local x) const { atomic_add(table + cell, T(x)); }
 };
 
@@ -61,28 +63,31 @@ struct TablePlan {
     }
 };
 
+/* A block's counts must fit an int. */
+inline int64_t table_blocks(const Workspace &workspace, int64_t samples, int batch) {
+    const int64_t tiles = divide_up(samples, TABLE_THREADS * batch);
+    return std::max((samples >> 30) + 1, std::min<int64_t>(tiles, workspace.multiprocessors));
+}
+
 template <class Op>
-TablePlan plan_table(const Workspace &workspace, int64_t first, int64_t cells, int64_t samples,
-                     int batch, int shared) {
+__host__ __device__ TablePlan plan_table(int64_t first, int64_t cells, int64_t samples,
+                                         int64_t blocks, int shared) {
     constexpr int64_t size = sizeof(typename Op::Local), cache = CACHE_ENTRIES * (size + 4);
-    /* A block's counts must fit an int. */
-    const int64_t tiles = divide_up(samples, TABLE_THREADS * batch), fewest = (samples >> 30) + 1;
-    const int64_t blocks = std::max(fewest, std::min<int64_t>(tiles, workspace.multiprocessors));
     const int64_t per_block = samples / blocks;
     TablePlan plan{first, unsigned(cells), 0, 0, 0, int(cache), blocks};
     /* A private table pays only if its cells are hit more often than they are merged. */
-    if (cells * size <= shared && cells <= std::max<int64_t>(per_block, CACHE_ENTRIES)) {
+    if (cells * size <= shared && (cells <= per_block || cells <= CACHE_ENTRIES)) {
         plan.copies = 1;
-        while (!Op::counts && plan.copies < tune("COPIES", WARP) &&
+        while (!Op::counts && plan.copies < MOST_COPIES &&
                2 * plan.copies * cells <= std::min(shared / size, per_block))
             plan.copies *= 2;
         plan.bytes = int(plan.copies * cells * size);
     } else if (Op::counts) {
+        /* Cells beyond the fields go to global memory, which is fine for a share of them. */
         const int64_t bytes = (shared - cache) / 4 * 4;
-        plan.field_bits = cells <= bytes * tune("FIELD8", 13) / 10 ? 8 : 4;
+        plan.field_bits = cells <= bytes + bytes / 3 ? 8 : 4;
         const int64_t packed = std::min(cells, bytes * 8 / plan.field_bits);
-        if (cells <= packed * tune("FIELD4", 25) / 10 &&
-            2 * cells <= per_block * tune("FIELDN", 1) + 0) {
+        if (cells <= packed * 5 / 2 && 2 * packed <= per_block) {
             plan.packed = unsigned(packed);
             plan.bytes += int(divide_up(packed * plan.field_bits, 32) * 4);
         }
@@ -91,11 +96,12 @@ TablePlan plan_table(const Workspace &workspace, int64_t first, int64_t cells, i
 }
 
 /* Calls pass(first, cells) for windows that cover the table. Reading the input
- * again costs less than updating a table that does not stay in the L2 cache. */
+ * again costs less than updating a table that does not stay in the L2 cache.
+ * `limbs` is 0, or the most that a cell of exact sums may turn out to have. */
 template <class Pass>
-cuatom_status for_windows(const Workspace &workspace, int64_t cells, int cell_bytes,
+cuatom_status for_windows(const Workspace &workspace, int64_t cells, int cell_bytes, int limbs,
                           int64_t samples, Pass pass) {
-    constexpr int64_t most_passes = 8, most_cells = INT32_MAX;
+    const int64_t most_passes = limbs ? 0 : 8, most_cells = INT32_MAX / std::max(limbs, 1);
     const int64_t cached = int64_t(workspace.cache_bytes) * tune("L2_SHARE", 70) / 100;
     int64_t passes = divide_up(cells * cell_bytes, cached);
     if (passes > most_passes || samples < 4 * cells)
@@ -108,6 +114,12 @@ cuatom_status for_windows(const Workspace &workspace, int64_t cells, int cell_by
     } while (first < cells);
     return CUATOM_SUCCESS;
 }
+
+template <class Local>
+struct Sample {
+    unsigned cell;
+    Local value;
+};
 
 template <class Op>
 class Table {
@@ -139,27 +151,27 @@ class Table {
             drain_fields();
     }
 
-    /* cell(k) and value(k) describe N samples. */
-    template <int N, class Cell, class Value>
-    __device__ void add(Cell cell, Value value) {
+    /* For a whole warp; sample(k) gives a Sample. */
+    template <int N, class Sampler>
+    __device__ void add(Sampler sample) {
         if (Op::counts && plan.copies) {
             /* The hardware combines the lanes that add one to the same word. */
 #pragma unroll
             for (int k = 0; k < N; k++)
-                if (cell(k) != NO_CELL)
-                    atomicAdd(dynamic_shared<unsigned>() + cell(k), 1U);
+                if (sample(k).cell != NO_CELL)
+                    atomicAdd(dynamic_shared<unsigned>() + sample(k).cell, 1U);
             return;
         }
 #pragma unroll
         for (int k = 0; k < N; k++) {
-            if (cell(k) == NO_CELL)
-                continue;
-            if (cell(k) != run_cell) {
-                commit(run_cell, run);
-                run_cell = cell(k);
-                run = Op::none();
-            }
-            run = Op::join(run, value(k));
+            const Sample<Local> next = sample(k);
+            const bool ends_run = next.cell != NO_CELL && next.cell != run_cell;
+            commit(ends_run ? run_cell : NO_CELL, run);
+            /* Lanes that part ways in there do not come together by themselves. */
+            __syncwarp();
+            run_cell = ends_run ? next.cell : run_cell;
+            if (next.cell != NO_CELL)
+                run = Op::join(ends_run ? Op::none() : run, next.value);
         }
     }
 
@@ -267,29 +279,57 @@ class Table {
     }
 };
 
-/* An earlier kernel's blocks each leave a word here; any that is set raises the flag. */
-struct Flag {
-    int *word;
-    int words;
+/* Runs over a field's strips; strip(first, cell, term) gives each sample's cell
+ * in the plan's window, and what it brings. */
+template <class Term, class Op, class Strip>
+__device__ void fill_table(const TablePlan &plan, Op op, int64_t count, Strip strip) {
+    using Local = typename Op::Local;
+    Table<Op> table(plan, op);
+    table.template fill<ITEMS>(count, [&](int64_t first) {
+        unsigned cell[ITEMS];
+        Term term[ITEMS];
+        strip(first, cell, term);
+        table.template add<ITEMS>([&](int k) { return Sample<Local>{cell[k], Local(term[k])}; });
+    });
+}
 
-    static Flag of(Workspace &workspace, int64_t blocks) {
-        return {reinterpret_cast<int *>(workspace.control->partial), int(blocks)};
+/* The same for exact sums of doubles. Each limb is a cell of an integer table,
+ * planned here because only the device may know how many there are. */
+template <class Strip>
+__device__ void fill_limbs(const TablePlan &window, const cuatom_limb_table &exact, int64_t count,
+                           Strip strip) {
+    using Op = Adding<int64_t>;
+    __shared__ cuatom_limb_layout layout;
+    __shared__ TablePlan plan;
+    if (threadIdx.x == 0) {
+        layout = cuatom_limb_layout_of(*exact.span, count);
+        plan = plan_table<Op>(window.first * layout.limbs, int64_t(window.cells) * layout.limbs,
+                              count, window.blocks, window.bytes);
     }
+    __syncthreads();
+    Table<Op> table(plan, {exact.limbs});
+    table.fill<ITEMS>(count, [&](int64_t first) {
+        unsigned cell[ITEMS];
+        double term[ITEMS];
+        strip(first, cell, term);
+#pragma unroll 1
+        for (int p = 0; p < 3; p++)
+            table.add<ITEMS>([&](int k) {
+                const cuatom_addend addend = cuatom_limb_addend(&layout, term[k]);
+                const int64_t part = p == 0   ? addend.part[0]
+                                     : p == 1 ? addend.part[1]
+                                              : addend.part[2];
+                const unsigned limb = cell[k] * layout.limbs + addend.first + p;
+                return Sample<uint64_t>{cell[k] != NO_CELL && part ? limb : NO_CELL,
+                                        uint64_t(part)};
+            });
+    });
+}
 
-    /* Both are for whole blocks. */
-    __device__ void set(int block, bool raised) const {
-        const int any = __syncthreads_or(raised);
-        if (threadIdx.x == 0)
-            word[block] = any;
-    }
-
-    __device__ bool is_raised() const {
-        int raised = 0;
-        for (int i = int(threadIdx.x); i < words; i += int(blockDim.x))
-            raised |= word[i];
-        return words > 0 && __syncthreads_or(raised);
-    }
-};
+/* What fill_limbs needs of a plan: the window, and the shared memory on offer. */
+inline TablePlan plan_limbs(int64_t first, int64_t cells, int64_t blocks, int shared) {
+    return {first, unsigned(cells), 0, 0, 0, shared, blocks};
+}
 
 } // namespace cuatom
 

@@ -30,6 +30,20 @@ __device__ inline unsigned present(int64_t left, int64_t step) {
     return bits;
 }
 
+/* Visits the items in a real loop, for work too long to unroll, and stores what
+ * `visit` returns. Rotating keeps them in registers. */
+template <class T, class Visit>
+__device__ void one_by_one(T (&item)[ITEMS], Visit visit) {
+#pragma unroll 1
+    for (int k = 0; k < ITEMS; k++) {
+        const T result = visit(k, item[0]);
+#pragma unroll
+        for (int j = 0; j + 1 < ITEMS; j++)
+            item[j] = item[j + 1];
+        item[ITEMS - 1] = result;
+    }
+}
+
 /* Spares each access the test of a generic address. */
 template <class T>
 __device__ T *global(char *address) {
@@ -140,15 +154,11 @@ struct Walk {
         return [=](auto use) {
             if (!exists)
                 return;
-            Listed listed(data + first * stride, step * stride);
-            /* Rotating keeps the list in registers without a copy of offset() for each item. */
-#pragma unroll 1
-            for (int k = 0; gaps > 0 && k < ITEMS; k++) {
-#pragma unroll
-                for (int j = 0; j + 1 < ITEMS; j++)
-                    listed.at[j] = listed.at[j + 1];
-                listed.at[ITEMS - 1] = data + offset(first + k * step);
-            }
+            uint64_t to_gap = UINT64_MAX;
+            Listed listed(data + offset(first, to_gap), step * stride);
+            if (to_gap <= uint64_t((ITEMS - 1) * step))
+                one_by_one(listed.at,
+                           [&](int k, char *) { return data + offset(first + k * step); });
             use(listed.keep(exists));
         };
     }

@@ -102,10 +102,10 @@ cuatom_status with_type(int type, Body body) {
     return cuatom_refuse("the type %d has no kernel", type);
 }
 
+/* No fence here: one in a kernel makes all its atomics wait for their results. */
 __device__ inline void raise(cuatom_fault *fault, int64_t detail) {
     fault->detail = detail;
     fault->raised = 1;
-    __threadfence_system();
 }
 
 cuatom_status rearrange(cuatom_workspace *workspace, const cuatom_operand *to,
@@ -117,6 +117,7 @@ cuatom_status scan(cuatom_workspace *workspace, const cuatom_scan_job *job);
 cuatom_status scatter(cuatom_workspace *workspace, const cuatom_scatter_job *job);
 cuatom_status pack(cuatom_workspace *workspace, const cuatom_pack_job *job);
 cuatom_status group(cuatom_workspace *workspace, const cuatom_group_job *job);
+cuatom_status span(cuatom_workspace *workspace, const cuatom_field *field, cuatom_span *span);
 
 } // namespace cuatom
 

@@ -55,14 +55,22 @@ CUATOM_RULE bool cuatom_even_edges_fall(const cuatom_even_bins *even) {
     return cuatom_even_edge(even, even->bins - 1) > even->hi;
 }
 
+/* The last bin also holds hi. */
+CUATOM_RULE int64_t cuatom_close_last_bin(int64_t bin, int64_t bins) {
+    return bin < bins ? bin : bins - 1;
+}
+
 /* For lo <= x <= hi in guessable bins: finds the nearest edge and compares with
  * it. Adding 2^52 rounds to an integer without a conversion or a branch. */
-CUATOM_RULE int64_t cuatom_even_guess(const cuatom_even_bins *even, double x) {
+CUATOM_RULE int64_t cuatom_even_half_open(const cuatom_even_bins *even, double x) {
     const double rounder = 0x1p52;
     const double nearest = (x - even->lo) * even->per_step + rounder;
     const double edge = even->lo + (nearest - rounder) * even->step;
-    const int64_t bin = cuatom_bits_f64(nearest) - cuatom_bits_f64(rounder) - (x < edge ? 1 : 0);
-    return bin < even->bins ? bin : even->bins - 1;
+    return cuatom_bits_f64(nearest) - cuatom_bits_f64(rounder) - (x < edge ? 1 : 0);
+}
+
+CUATOM_RULE int64_t cuatom_even_guess(const cuatom_even_bins *even, double x) {
+    return cuatom_close_last_bin(cuatom_even_half_open(even, x), even->bins);
 }
 
 CUATOM_RULE int64_t cuatom_even_search(const cuatom_even_bins *even, double x) {
@@ -135,18 +143,24 @@ CUATOM_RULE cuatom_integer_bins cuatom_key_bins_of(int64_t first, int64_t bins) 
     return keys;
 }
 
-/* For lo <= x <= hi. The fixed-point product is at most one bin short; with the
- * fraction rounded up instead, it is exact for a width under 2^32. */
+/* For a width under 2^32, the fixed-point product with the fraction rounded up is exact. */
+CUATOM_RULE uint64_t cuatom_narrow_half_open(const cuatom_integer_bins *integer, uint32_t offset) {
+    const uint64_t fraction = integer->fraction + 1;
+    const uint64_t carry = offset * (fraction & UINT32_MAX) >> 32;
+    return offset * integer->whole + ((offset * (fraction >> 32) + carry) >> 32);
+}
+
+/* For lo <= x <= hi. With a greater width the product is at most one bin short. */
 CUATOM_RULE int64_t cuatom_integer_inside(const cuatom_integer_bins *integer, int64_t x) {
     const uint64_t offset = (uint64_t)x - (uint64_t)integer->lo, bins = (uint64_t)integer->bins;
-    uint64_t bin = offset * integer->whole;
+    uint64_t bin = 0;
     if (integer->width <= UINT32_MAX) {
-        bin += cuatom_high_product((uint32_t)offset, integer->fraction + 1);
+        bin = cuatom_narrow_half_open(integer, (uint32_t)offset);
     } else {
-        bin += cuatom_high_product(offset, integer->fraction);
+        bin = offset * integer->whole + cuatom_high_product(offset, integer->fraction);
         bin += (cuatom_u128)(bin + 1) * integer->width <= (cuatom_u128)offset * bins ? 1 : 0;
     }
-    return (int64_t)(bin < bins ? bin : bins - 1);
+    return cuatom_close_last_bin((int64_t)bin, integer->bins);
 }
 
 CUATOM_RULE int64_t cuatom_integer_bin(const cuatom_integer_bins *integer, int64_t x) {

@@ -1,0 +1,91 @@
+/* The passes before and after a table of exact sums is filled. */
+#include "exact.cuh"
+#include "folds.cuh"
+
+namespace cuatom {
+namespace {
+
+/* Only exponents matter, so the high words stand for the magnitudes. */
+struct SpanFold {
+    using Partial = cuatom_span;
+
+    int type;
+    unsigned below_smallest = ~0U, largest = 0, specials = 0;
+
+    template <class Place>
+    __device__ void take(const double (&item)[ITEMS], unsigned chosen, Place /*place*/) {
+        constexpr unsigned infinity = CUATOM_INFINITY_BITS_F64 >> 32;
+#pragma unroll
+        for (int k = 0; k < ITEMS; k++) {
+            const unsigned size = (__double2hiint(item[k]) & INT32_MAX) | (item[k] != 0 ? 1 : 0);
+            const unsigned finite = has(chosen, k) && size < infinity ? size : 0;
+            specials |= has(chosen, k) && size >= infinity;
+            below_smallest = min(below_smallest, finite - 1); /* 0 wraps out of the way */
+            largest = max(largest, finite);
+        }
+    }
+
+    __device__ Partial partial() const {
+        return cuatom_span_between(__hiloint2double(int(below_smallest + 1), 0),
+                                   __hiloint2double(int(largest), 0), specials, type);
+    }
+    static __device__ Partial none() {
+        return cuatom_empty_span();
+    }
+    static __device__ Partial join(Partial a, Partial b) {
+        return cuatom_join_spans(a, b);
+    }
+};
+
+struct SpanTask {
+    Field field;
+    int64_t count;
+    Control *control;
+    cuatom_span *span;
+};
+
+__global__ void __launch_bounds__(FOLD_THREADS, FOLD_BLOCKS_PER_MULTIPROCESSOR)
+    measure_span(const __grid_constant__ SpanTask task) {
+    const FieldSource<double, float> source{task.field, task.field.x.data, task.field.mask.data};
+    fold_line(SpanFold{task.field.x.type}, source, task.count,
+              {0, blockIdx.x, gridDim.x, task.control},
+              [&](cuatom_span span) { *task.span = span; });
+}
+
+__global__ void clear_cells(const __grid_constant__ LimbSums sums) {
+    const int limbs = cuatom_limb_layout_of(*sums.table.span, sums.samples).limbs;
+    stride_over(sums.cells * limbs, [&](int64_t i) { sums.table.limbs[i] = 0; });
+}
+
+__global__ void round_cells(const __grid_constant__ LimbSums sums) {
+    if (sums.abandoned.is_raised())
+        return;
+    const cuatom_limb_layout layout = cuatom_limb_layout_of(*sums.table.span, sums.samples);
+    stride_over(sums.cells, [&](int64_t cell) {
+        cuatom_finish_cell(&sums.table, &layout, cell, sums.results, sums.type, sums.accumulate);
+    });
+}
+
+} // namespace
+
+cuatom_status find_span(Workspace &workspace, const Field &field, int64_t count,
+                        cuatom_span *span) {
+    return launch(workspace, measure_span,
+                  {parts_per_line<double>(workspace, count, 1), FOLD_THREADS},
+                  SpanTask{field, count, workspace.control, span});
+}
+
+cuatom_status span(cuatom_workspace *workspace, const cuatom_field *field, cuatom_span *span) {
+    return find_span(gpu(workspace), Field::of(*field), field->x.along.count, span);
+}
+
+cuatom_status clear_limbs(Workspace &workspace, const LimbSums &sums) {
+    return launch(workspace, clear_cells,
+                  striding_grid(workspace, sums.cells * sums.table.most_limbs), sums);
+}
+
+cuatom_status round_limbs(Workspace &workspace, const LimbSums &sums) {
+    return launch(workspace, round_cells, striding_grid(workspace, sums.cells), sums);
+}
+
+} // namespace cuatom

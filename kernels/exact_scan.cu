@@ -1,0 +1,116 @@
+/* Exact scans. When a first pass shows that 128 bits of fixed point hold every
+ * prefix, the tiles scan integers. The choice is made on the device, so the
+ * general kernels are enqueued as well, and whichever is not needed returns. */
+#include "exact.cuh"
+#include "scan_tiles.cuh"
+
+namespace cuatom {
+namespace {
+
+/* x in units of 2^lowest_bit, which divides it. */
+__device__ cuatom_i128 to_fixed(double x, int lowest_bit) {
+    const cuatom_scaled scaled = cuatom_scaled_of(x);
+    const int above = scaled.exponent - lowest_bit;
+    const auto magnitude = int64_t(scaled.magnitude >> (max(-above, 0) & 63));
+    return cuatom_i128(cuatom_u128(cuatom_i128(x < 0 ? -magnitude : magnitude)) << max(above, 0));
+}
+
+template <class T>
+struct FixedScan : SumScan<T> {
+    using Value = cuatom_i128;
+
+    static __device__ Value widen(T x, const ScanRules &rules) {
+        return to_fixed(x, rules.lowest_bit);
+    }
+    static __device__ Value none() { return 0; }
+    static __device__ Value join(Value a, Value b) { return a + b; }
+    static __device__ cuatom_number number(Value sum, const ScanRules &rules,
+                                           int type = type_of(T())) {
+        return {cuatom_round_fixed(sum, rules.lowest_bit, type)};
+    }
+    static __device__ cuatom_number total(Value sum, const ScanRules &rules) {
+        return number(sum, rules, rules.total_type);
+    }
+};
+
+struct PlanTask {
+    ScanRules rules;
+    const cuatom_wide *wide_start;
+    const cuatom_span *span; /* NULL to leave the scan to the general kernels */
+    int64_t length;
+    ExactStart *start;
+};
+
+__global__ void plan_scan(const __grid_constant__ PlanTask task) {
+    constexpr int terms = 3;
+    ExactStart &start = *task.start;
+    cuatom_wide rest{};
+    if (task.wide_start)
+        rest = *task.wide_start;
+    else if (task.rules.has_start)
+        cuatom_wide_add(&rest, task.rules.start_number().real);
+    cuatom_wide_settle(&rest);
+    start.wide = rest;
+    start.fits = false;
+    if (!task.span)
+        return;
+
+    /* A start that fits is the sum of three doubles. */
+    cuatom_span span = *task.span;
+    span.highest += cuatom_bit_length(task.length);
+    double term[terms + 1];
+    int top = CUATOM_DIGITS - 1;
+#pragma unroll 1
+    for (double &each : term) {
+        each = cuatom_round_settled(&rest, &top, CUATOM_F64);
+        if (!cuatom_is_finite(each))
+            return;
+        cuatom_add_settled(&rest, &top, -each);
+        const cuatom_scaled scaled = cuatom_scaled_of(each);
+        if (each != 0)
+            span = cuatom_join_spans(
+                span, {scaled.exponent + __ffsll(scaled.magnitude) - 1, scaled.exponent + 54, 0});
+    }
+    start.lowest_bit = span.lowest < span.highest ? span.lowest : 0;
+    start.fits = term[terms] == 0 && !span.specials && span.highest - span.lowest <= 126;
+    start.fixed = 0;
+    for (int t = 0; start.fits && t < terms; t++)
+        start.fixed += to_fixed(term[t], start.lowest_bit);
+}
+
+template <class T, bool plain>
+__global__ void __launch_bounds__(Ledger::MOST_WARPS *WARP, 2)
+    scan_fixed(const __grid_constant__ TileTask task) {
+    const ExactStart &start = *static_cast<const ExactStart *>(task.setting);
+    if (!start.fits)
+        return;
+    ScanRules rules = task.rules;
+    rules.lowest_bit = start.lowest_bit;
+    scan_tile<FixedScan<T>, plain>(task, rules, start.fixed);
+}
+
+} // namespace
+
+cuatom_status scan_exactly(Workspace &workspace, const cuatom_scan_job &job) {
+    const cuatom_operand &x = job.field.x;
+    const bool by_tiles = !scans_across(x);
+    ExactStart *start = nullptr;
+    cuatom_span *span = nullptr;
+    CUATOM_TRY(scratch(workspace, 1, start));
+    if (by_tiles) {
+        CUATOM_TRY(scratch(workspace, 1, span));
+        CUATOM_TRY(
+            find_span(workspace, Field::joined(job.field), x.along.count * x.across.count, span));
+    }
+    CUATOM_TRY(launch(workspace, plan_scan, {1, 1},
+                      PlanTask{ScanRules::of(job), job.wide_start, span, x.along.count, start}));
+    if (by_tiles && x.type == CUATOM_F32)
+        CUATOM_TRY(launch_tiles<FixedScan<float>>(workspace, scan_fixed<float, false>, job, start));
+    else if (by_tiles)
+        CUATOM_TRY(launch_tiles<FixedScan<double>>(
+            workspace, is_plain(job) ? scan_fixed<double, true> : scan_fixed<double, false>, job,
+            start));
+    return scan_by_threads(workspace, job, start);
+}
+
+} // namespace cuatom

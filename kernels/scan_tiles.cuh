@@ -1,0 +1,156 @@
+/* The single-pass scan. A block holds its tile in shared memory while the
+ * tile's prefix arrives, and each thread scans a row of consecutive elements.
+ * Lines are scanned end to end, as segments. */
+#ifndef CUATOM_KERNELS_SCAN_TILES_CUH
+#define CUATOM_KERNELS_SCAN_TILES_CUH
+
+#include "cuatom_device.cuh"
+#include "scan.cuh"
+#include "slab.cuh"
+
+#ifndef GENERAL_UNROLL
+#define GENERAL_UNROLL 3
+#endif
+namespace cuatom {
+
+struct TileTask {
+    Field field;
+    Array segments, out;
+    int64_t count;
+    Divisor line_length;
+    int64_t lookahead; /* elements to prefetch ahead, which keeps memory busy while tiles wait */
+    ScanRules rules;
+    Ledger ledger;
+    const void *setting; /* for the kernel's own use */
+};
+
+/* For the elements of a thread's row, a bit each. */
+struct Marks {
+    uint64_t chosen, heads, line_ends;
+    int64_t line;
+};
+
+template <class Slot>
+__device__ Marks mark_row(const TileTask &task, const Slab<Slot> &slab) {
+    Marks marks{slab.row_exists(), 0, 0, 0};
+    uint64_t place = 0;
+    marks.line = int64_t(task.line_length.divide(slab.first + lane() * slab.ROW, place));
+    const uint64_t length = task.line_length.value;
+    for (uint64_t k = length - 1 - place; k < slab.ROW; k += length)
+        marks.line_ends |= uint64_t(1) << k;
+    marks.heads = (marks.line_ends << 1 | (place == 0)) & marks.chosen;
+    marks.line_ends &= task.rules.total ? marks.chosen : 0;
+    if (task.field.mask.type)
+        marks.chosen = slab.row_bits(task.field.mask, 0, [&](int flag, int) {
+            return (flag != 0) != task.field.filter.invert_mask;
+        });
+    if (task.segments.type && slab.count > 0) {
+        const int before = flag_before(task.segments, task.segments.data, slab.first);
+        marks.heads |= slab.row_bits(task.segments, before, [](int a, int b) { return a != b; });
+    }
+    return marks;
+}
+
+/* A `plain` scan is a sum of one line, with no selection and no segments. */
+template <class Op, bool plain>
+__device__ void scan_tile(const TileTask &task, const ScanRules &rules, typename Op::Value start) {
+    using In = typename Op::In;
+    using Term = typename Op::Term;
+    using Value = typename Op::Value;
+    using Slot = Word<typename Op::Out>;
+    using S = Slab<Slot>;
+    constexpr int unrolled = plain ? S::UNROLL : GENERAL_UNROLL;
+    const cuatom_filter &filter = task.field.filter;
+
+    const unsigned tile = task.ledger.take_tile();
+    const int64_t first = (int64_t(tile) * warps() + warp()) * S::SIZE;
+    const S slab{dynamic_shared<Slot>() + warp() * S::SIZE, first,
+                 int(min(max(task.count - first, 0L), int64_t(S::SIZE)))};
+    slab.template start_loading<In>(task.field.x);
+    if (!plain) {
+        prefetch(task.field.mask, first + task.lookahead, S::SIZE, task.count);
+        prefetch(task.segments, first + task.lookahead, S::SIZE, task.count);
+    }
+    const Marks marks = plain ? Marks() : mark_row(task, slab);
+    __pipeline_wait_prior(0);
+    __syncwarp();
+    prefetch(task.field.x, first + task.lookahead, S::SIZE, task.count);
+
+    Slot *const row = slab.row();
+    Run<Op> own{Op::none(), marks.heads != 0};
+#pragma unroll unrolled
+    for (int k = 0; k < S::ROW; k++) {
+        Term term = bit_cast<Term>(row[k]);
+        if constexpr (!plain) {
+            const In x = filter.absolute ? magnitude(bit_cast<In>(term)) : bit_cast<In>(term);
+            term = Op::term(x, (marks.chosen >> k & 1) && (!filter.bounded || within(filter, x)),
+                            rules);
+            row[k] = bit_cast<Word<Term>>(term);
+        }
+        own.value = Op::join(marks.heads >> k & 1 ? Op::none() : own.value, Op::widen(term, rules));
+    }
+
+    const Run<Op> up_to = scan_lanes(own, Run<Op>::join), earlier = from_lane(up_to, lane() - 1);
+    Run<Op> before = task.ledger.before_warp(tile, up_to);
+    if (lane() > 0)
+        before = Run<Op>::join(before, earlier);
+
+    Value running = Op::join(start, before.value);
+    int64_t line = marks.line;
+#pragma unroll unrolled
+    for (int k = 0; k < S::ROW; k++) {
+        running = marks.heads >> k & 1 ? start : running;
+        row[k] = bit_cast<Slot>(advance<Op>(running, bit_cast<Term>(row[k]), rules));
+        if (marks.line_ends >> k & 1)
+            rules.report_total<Op>(line++, running);
+    }
+    const int64_t left = task.count - first - lane() * S::ROW;
+    if (plain && rules.total && left > 0 && left <= S::ROW)
+        rules.report_total<Op>(0, running);
+    __syncwarp();
+    slab.write(task.out);
+    if (task.ledger.is_small())
+        task.ledger.close();
+}
+
+/* Large tiles wait least; small inputs take smaller ones, to use more of the GPU. */
+inline int warps_per_tile(const Workspace &workspace, int64_t slabs, int slab_bytes) {
+    constexpr int reserved = 1024 + Workspace::STATIC_SHARED;
+    const int shared =
+        std::min(workspace.shared_per_block, workspace.shared_per_multiprocessor / 2 - reserved);
+    const int64_t spread = std::max<int64_t>(4, divide_up(slabs, 2 * workspace.multiprocessors));
+    return int(
+        std::min<int64_t>({tune("SCAN_WARPS", Ledger::MOST_WARPS), shared / slab_bytes, spread}));
+}
+
+inline bool is_plain(const cuatom_scan_job &job) {
+    const cuatom_field &field = job.field;
+    return field.x.across.count == 1 && !field.mask.type && !job.segments.type &&
+           !field.filter.absolute && !field.filter.bounded;
+}
+
+template <class Op>
+cuatom_status launch_tiles(Workspace &workspace, void (*kernel)(TileTask),
+                           const cuatom_scan_job &job, const void *setting = nullptr) {
+    using S = Slab<Word<typename Op::Out>>;
+    const cuatom_operand &x = job.field.x;
+    /* Any further ahead, and results push the prefetched input out of the cache. */
+    const int64_t slabs_ahead = workspace.cache_bytes / tune("SCAN_AHEAD", 12) / S::BYTES;
+    TileTask task{Field::joined(job.field),
+                  Array::joined(job.segments),
+                  Array::joined(job.out),
+                  x.along.count * x.across.count,
+                  Divisor::of(x.along.count),
+                  slabs_ahead * S::SIZE,
+                  ScanRules::of(job),
+                  Ledger(),
+                  setting};
+    const int64_t slabs = divide_up(task.count, S::SIZE);
+    const int warps = warps_per_tile(workspace, slabs, S::BYTES);
+    CUATOM_TRY(task.ledger.open<Op>(workspace, divide_up(slabs, warps)));
+    return launch(workspace, kernel, {task.ledger.tiles, warps * WARP, warps * S::BYTES}, task);
+}
+
+} // namespace cuatom
+
+#endif

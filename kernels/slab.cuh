@@ -1,0 +1,116 @@
+/* Moves a warp's part of a scan between memory and rows in shared memory. */
+#ifndef CUATOM_KERNELS_SLAB_CUH
+#define CUATOM_KERNELS_SLAB_CUH
+
+#include <cuda_pipeline_primitives.h>
+
+#include "walk.cuh"
+
+namespace cuatom {
+
+/* A warp's part of a tile. Rows are odd, so that lanes use different banks, and
+ * as long as lets two tiles share a multiprocessor that has 228 KB. */
+template <class Slot>
+struct Slab {
+    static constexpr int ROW = sizeof(Slot) == 8 ? 27 : 55;
+    static constexpr int UNROLL = sizeof(Slot) == 8 ? 9 : 11;
+    static constexpr int SIZE = WARP * ROW;
+    static constexpr int BYTES = SIZE * sizeof(Slot);
+
+    Slot *slot;
+    int64_t first;
+    int count; /* of the elements that exist */
+
+    __device__ Slot *row() const { return slot + lane() * ROW; }
+
+    __device__ unsigned exists(int from) const { return present(count - from - lane(), WARP); }
+
+    /* Calls visit(address in the array, slot) for each of this lane's share of the elements. */
+    template <class Stored, class Visit>
+    __device__ void pair_with(const Array &array, Visit visit) const {
+#pragma unroll 1
+        for (int from = 0; from < count; from += STRIP) {
+            const unsigned wanted = exists(from);
+            for_chosen<Stored>(
+                array.strip(first + from, wanted), wanted,
+                [&](int k, Stored *element) { visit(element, slot + from + k * WARP + lane()); });
+        }
+    }
+
+    /* The same for 16 bytes at a time, where the array allows it. */
+    template <class Visit>
+    __device__ bool pair_vectors_with(const Array &array, Visit visit) const {
+        if (count < SIZE || !array.takes_vectors() || cuatom_type_size(array.type) != sizeof(Slot))
+            return false;
+        auto *const vector = reinterpret_cast<uint4 *>(array.data + first * sizeof(Slot));
+#pragma unroll
+        for (int from = 0; from < BYTES / 16; from += WARP)
+            if (from + lane() < BYTES / 16)
+                visit(vector + from + lane(), reinterpret_cast<uint4 *>(slot) + from + lane());
+        return true;
+    }
+
+    template <class In>
+    __device__ void start_loading(const Array &x) const {
+        if (!pair_vectors_with(
+                x, [](uint4 *from, uint4 *to) { __pipeline_memcpy_async(to, from, sizeof *to); }))
+            pair_with<In>(
+                x, [](In *from, Slot *to) { __pipeline_memcpy_async(to, from, sizeof(In)); });
+        __pipeline_commit();
+        for (int i = count + lane(); i < SIZE; i += WARP)
+            slot[i] = 0;
+    }
+
+    __device__ void write(const Array &out) const {
+        if (!pair_vectors_with(out, [](uint4 *to, const uint4 *from) { __stcs(to, *from); }))
+            pair_with<Slot>(out, [](Slot *to, const Slot *from) { *to = *from; });
+    }
+
+    /* Tests each flag as test(flag, the flag before), and gives the bits of this lane's row. */
+    template <class Test>
+    __device__ uint64_t row_bits(const Array &flags, int before, Test test) const {
+        unsigned word[2] = {0, 0}; /* lane j keeps the slab's words j and j + 32 */
+#pragma unroll 1
+        for (int from = 0; from < count; from += STRIP) {
+            int flag[ITEMS];
+            load_flags(flags, flags.strip(first + from, exists(from)), flag);
+#pragma unroll
+            for (int k = 0; k < ITEMS; k++) {
+                const int rotated = from_lane(flag[k], lane() - 1);
+                const unsigned bits =
+                    __ballot_sync(ALL_LANES, test(flag[k], lane() == 0 ? before : rotated));
+                before = rotated;
+                word[0] = from / WARP + k == lane() ? bits : word[0];
+                if (ROW > WARP)
+                    word[1] = from / WARP + k == lane() + WARP ? bits : word[1];
+            }
+        }
+        const auto word_at = [&](int j) {
+            const unsigned low = from_lane(word[0], j), high = from_lane(word[1], j);
+            return j < WARP ? low : high;
+        };
+        const int j = lane() * ROW / WARP, shift = lane() * ROW % WARP;
+        const unsigned a = word_at(j), b = word_at(j + 1), c = word_at(j + 2);
+        return (uint64_t(__funnelshift_r(b, c, shift)) << 32 | __funnelshift_r(a, b, shift)) &
+               row_exists();
+    }
+
+    __device__ uint64_t row_exists() const {
+        return (uint64_t(1) << min(max(count - lane() * ROW, 0), ROW)) - 1;
+    }
+};
+
+/* Asks the L2 cache for a slab that a later tile will load. */
+__device__ inline void prefetch(const Array &array, int64_t first, int size, int64_t count) {
+    constexpr int line = 128;
+    const int element = cuatom_type_size(array.type);
+    if (!array.type || llabs(array.walk.stride) != element || first + size > count)
+        return;
+    const int per_line = element == 1 ? line : element == 4 ? line / 4 : line / 8;
+    for (int i = lane() * per_line; i < size; i += WARP * per_line)
+        asm volatile("prefetch.global.L2 [%0];" ::"l"(array.data + array.walk.offset(first + i)));
+}
+
+} // namespace cuatom
+
+#endif
