@@ -141,7 +141,8 @@ struct Axis {
     template <class T, class Bound>
     __device__ void screen(const AxisPlan &plan, const T (&item)[ITEMS], Bound lo, Bound hi,
                            unsigned selected, unsigned &chosen) {
-        const unsigned inside = where(item, [&](T x) { return Bound(x) >= lo && Bound(x) <= hi; });
+        const unsigned inside =
+            where(item, [&](T x) { return both(Bound(x) >= lo, Bound(x) <= hi); });
         chosen &= inside;
         if (!plan.job.outside || !(selected & ~inside))
             return;

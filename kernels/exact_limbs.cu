@@ -18,8 +18,8 @@ struct SpanFold {
 #pragma unroll
         for (int k = 0; k < ITEMS; k++) {
             const unsigned size = (__double2hiint(item[k]) & INT32_MAX) | (item[k] != 0 ? 1 : 0);
-            const unsigned finite = has(chosen, k) && size < infinity ? size : 0;
-            specials |= has(chosen, k) && size >= infinity;
+            const unsigned finite = both(has(chosen, k), size < infinity) ? size : 0;
+            specials |= both(has(chosen, k), size >= infinity);
             below_smallest = min(below_smallest, finite - 1); /* 0 wraps out of the way */
             largest = max(largest, finite);
         }
@@ -40,6 +40,7 @@ struct SpanFold {
 struct SpanTask {
     Field field;
     int64_t count;
+    Split split;
     Control *control;
     cuatom_span *span;
 };
@@ -47,7 +48,7 @@ struct SpanTask {
 __global__ void __launch_bounds__(FOLD_THREADS, FOLD_BLOCKS_PER_MULTIPROCESSOR)
     measure_span(const __grid_constant__ SpanTask task) {
     const FieldSource<double, float> source{task.field, task.field.x.data, task.field.mask.data};
-    fold_line(SpanFold{task.field.x.type}, source, task.count,
+    fold_line(SpanFold{task.field.x.type}, source, task.count, task.split,
               {0, blockIdx.x, gridDim.x, task.control},
               [&](cuatom_span span) { *task.span = span; });
 }
@@ -70,9 +71,9 @@ __global__ void round_cells(const __grid_constant__ LimbSums sums) {
 
 cuatom_status find_span(Workspace &workspace, const Field &field, int64_t count,
                         cuatom_span *span) {
-    return launch(workspace, measure_span,
-                  {parts_per_line<double>(workspace, count, 1), FOLD_THREADS},
-                  SpanTask{field, count, workspace.control, span});
+    const SpanTask task{field, count, split_lines<double>(workspace, count, 1), workspace.control,
+                        span};
+    return launch(workspace, measure_span, {task.split.parts, FOLD_THREADS}, task);
 }
 
 cuatom_status span(cuatom_workspace *workspace, const cuatom_field *field, cuatom_span *span) {

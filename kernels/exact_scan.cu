@@ -15,21 +15,72 @@ __device__ cuatom_i128 to_fixed(double x, int lowest_bit) {
     return cuatom_i128(cuatom_u128(cuatom_i128(x < 0 ? -magnitude : magnitude)) << max(above, 0));
 }
 
+/* Integers are slow to turn into doubles and back, so within a thread the 126 bits
+ * are three doubles on fixed grids, each with room for a row's worth of carries. */
+constexpr int GRID_BITS = 42;
+
+struct FixedRules : ScanRules {
+    int lowest_bit;
+
+    __device__ double unit(int grid, int sign = 1) const {
+        return cuatom_power_of_two(sign * (lowest_bit + grid * GRID_BITS));
+    }
+
+    /* Takes the nearest multiple of a grid's unit out of x. */
+    __device__ double extract(double &x, int grid) const {
+        const double rounder = 0x1.8p52 * unit(grid), taken = (x + rounder) - rounder;
+        x -= taken;
+        return taken;
+    }
+};
+
+/* The sum if it is exact, else the neighbour with an odd last bit, which a later
+ * rounding to fewer bits cannot mistake for a tie. */
+__device__ double add_to_odd(double a, double b) {
+    const double down = __dadd_rd(a, b);
+    return __double2loint(down) & 1 ? down : __dadd_ru(a, b);
+}
+
 template <class T>
 struct FixedScan : SumScan<T> {
     using Value = cuatom_i128;
+    struct Row {
+        double low, middle, high;
+    };
 
-    static __device__ Value widen(T x, const ScanRules &rules) {
-        return to_fixed(x, rules.lowest_bit);
-    }
     static __device__ Value none() { return 0; }
     static __device__ Value join(Value a, Value b) { return a + b; }
-    static __device__ cuatom_number number(Value sum, const ScanRules &rules,
-                                           int type = type_of(T())) {
-        return {cuatom_round_fixed(sum, rules.lowest_bit, type)};
+
+    static __device__ Row row(Value value, const FixedRules &rules) {
+        constexpr int64_t mask = (int64_t(1) << GRID_BITS) - 1;
+        return {double(int64_t(value) & mask) * rules.unit(0),
+                double(int64_t(value >> GRID_BITS) & mask) * rules.unit(1),
+                double(int64_t(value >> 2 * GRID_BITS)) * rules.unit(2)};
     }
-    static __device__ cuatom_number total(Value sum, const ScanRules &rules) {
-        return number(sum, rules, rules.total_type);
+
+    static __device__ Value value(Row row, const FixedRules &rules) {
+        constexpr Value base = Value(1) << GRID_BITS;
+        return (int64_t(row.high * rules.unit(2, -1)) * base +
+                int64_t(row.middle * rules.unit(1, -1))) *
+                   base +
+               int64_t(row.low * rules.unit(0, -1));
+    }
+
+    static __device__ Row add(Row row, double x, const FixedRules &rules) {
+        const double high = rules.extract(x, 2), middle = rules.extract(x, 1);
+        return {row.low + x, row.middle + middle, row.high + high};
+    }
+
+    /* Boldo and Melquiond's correctly rounded sum of three. */
+    static __device__ cuatom_number number(Row row, const FixedRules &, int type = type_of(T())) {
+        const cuatom_pair lower = cuatom_exact_sum(row.middle, row.low);
+        const cuatom_pair upper = cuatom_exact_sum(row.high, lower.high);
+        const double rest = add_to_odd(upper.low, lower.low);
+        return {type == CUATOM_F64 ? upper.high + rest : add_to_odd(upper.high, rest)};
+    }
+
+    static __device__ cuatom_number total(Row row, const FixedRules &rules) {
+        return number(row, rules, rules.total_type);
     }
 };
 
@@ -72,7 +123,9 @@ __global__ void plan_scan(const __grid_constant__ PlanTask task) {
                 span, {scaled.exponent + __ffsll(scaled.magnitude) - 1, scaled.exponent + 54, 0});
     }
     start.lowest_bit = span.lowest < span.highest ? span.lowest : 0;
-    start.fits = term[terms] == 0 && !span.specials && span.highest - span.lowest <= 126;
+    /* The grids' units, and their inverses, have to be normal doubles. */
+    start.fits = term[terms] == 0 && !span.specials && span.highest - span.lowest < 3 * GRID_BITS &&
+                 start.lowest_bit > -1000 && start.lowest_bit < 850;
     start.fixed = 0;
     for (int t = 0; start.fits && t < terms; t++)
         start.fixed += to_fixed(term[t], start.lowest_bit);
@@ -84,8 +137,7 @@ __global__ void __launch_bounds__(Ledger::MOST_WARPS *WARP, 2)
     const ExactStart &start = *static_cast<const ExactStart *>(task.setting);
     if (!start.fits)
         return;
-    ScanRules rules = task.rules;
-    rules.lowest_bit = start.lowest_bit;
+    const FixedRules rules{task.rules, start.lowest_bit};
     scan_tile<FixedScan<T>, plain>(task, rules, start.fixed);
 }
 

@@ -8,7 +8,7 @@ namespace {
 
 struct Task {
     Lines lines;
-    unsigned parts;
+    Split split;
     LineSums sums;
 };
 
@@ -52,12 +52,11 @@ __global__ void __launch_bounds__(FOLD_THREADS, FOLD_BLOCKS_PER_MULTIPROCESSOR)
         wide[w] = 0;
     __syncthreads();
 
-    const unsigned line = blockIdx.x / task.parts;
+    const unsigned line = blockIdx.x / task.split.parts;
     cuatom_pair sum{0, 0};
-    read_share(
-        task.lines.line<double, float>(line), task.lines.length,
-        {line, blockIdx.x % task.parts, task.parts, nullptr},
-        [&](const auto &item, unsigned chosen, auto) { add_batch(sum, wide, item, chosen); });
+    read_part(task.lines.line<double, float>(line), task.lines.length, task.split,
+              blockIdx.x % task.split.parts,
+              [&](const auto &item, unsigned chosen, auto) { add_batch(sum, wide, item, chosen); });
 #pragma unroll 1
     for (int distance = 1; distance < WARP; distance *= 2) {
         const cuatom_pair other = from_lane(sum, lane() + distance);
@@ -104,14 +103,16 @@ cuatom_status finish_gathering(Workspace &workspace, const LineSums &sums) {
 cuatom_status sum_exactly(Workspace &workspace, const cuatom_reduce_job &job) {
     /* From here on a line's accumulator is under 2% of its size. */
     constexpr int64_t long_line = 8192;
-    Task task{Lines::of(job.field), 1, LineSums::of(job)};
+    Task task{Lines::of(job.field), {}, LineSums::of(job)};
     const int64_t length = task.lines.length, lines = task.lines.count;
     if (lines_interleave(job.field.x) || (length < long_line && lines > Control::SLOTS))
         return sum_by_threads(workspace, job);
-    task.parts = unsigned(std::max<int64_t>(parts_per_line<double>(workspace, length, lines),
-                                            2 * length / CUATOM_ADDS_BETWEEN_SETTLING + 1));
+    task.split = split_lines<double>(workspace, length, lines);
+    const auto fewest = unsigned(2 * length / CUATOM_ADDS_BETWEEN_SETTLING + 1);
+    if (task.split.leading < fewest)
+        task.split = {fewest, fewest, length};
     CUATOM_TRY(start_gathering(workspace, task.sums));
-    CUATOM_TRY(launch(workspace, sum_long_lines, {lines * task.parts, FOLD_THREADS}, task));
+    CUATOM_TRY(launch(workspace, sum_long_lines, {lines * task.split.parts, FOLD_THREADS}, task));
     return finish_gathering(workspace, task.sums);
 }
 

@@ -16,6 +16,7 @@ constexpr int MOST_FIELDS = 8;
 
 struct Task {
     Survey survey[MOST_FIELDS];
+    Split split; /* of the longest */
     Control *control;
 };
 static_assert(sizeof(Task) <= 4096);
@@ -25,7 +26,9 @@ __global__ void __launch_bounds__(FOLD_THREADS, FOLD_BLOCKS_PER_MULTIPROCESSOR)
     survey_fields(const __grid_constant__ Task task) {
     const Survey &survey = task.survey[blockIdx.y];
     const FieldSource<T> source{survey.field, survey.field.x.data, survey.field.mask.data};
-    fold_line(SurveyFold<T>(), source, survey.count,
+    const Split split{task.split.parts, task.split.leading,
+                      min(task.split.leading_length, survey.count)};
+    fold_line(SurveyFold<T>(), source, survey.count, split,
               {blockIdx.y, blockIdx.x, gridDim.x, task.control},
               [&](cuatom_survey all) { cuatom_report_survey(survey.record, &survey.shape, all); });
 }
@@ -55,7 +58,8 @@ cuatom_status extrema(cuatom_workspace *common, const cuatom_extrema_job *jobs, 
         }
         CUATOM_TRY(with_type(jobs->field.x.type, [&](auto zero) {
             using T = decltype(zero);
-            Grid grid{parts_per_line<T>(workspace, longest, fields), FOLD_THREADS};
+            task.split = split_lines<T>(workspace, longest, fields);
+            Grid grid{task.split.parts, FOLD_THREADS};
             grid.blocks.y = fields;
             return launch(workspace, survey_fields<T>, grid, task);
         }));

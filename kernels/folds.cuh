@@ -14,39 +14,55 @@ struct BestFold {
     using Partial = cuatom_candidate;
 
     int flip;
-    Key<T> best = NO_KEY<T>;
+    T best = value_of_key<T>(NO_KEY<T>, 0, false); /* turned, so that the lowest wins */
     int64_t index = CUATOM_NOWHERE;
+    bool has_number = false;
 
     __device__ explicit BestFold(int op) : flip(cuatom_flip(op)) {}
 
-    /* Most batches hold nothing better, so the place is looked for only in those that do. */
+    /* Comparing values takes a third of the instructions that keys do. What it
+     * cannot see (NaN, the identity itself, the sign of zero) has branches of its own. */
     template <int N, class Place>
     __device__ void take(const T (&item)[N], unsigned chosen, Place place) {
-        Key<T> key[N], lowest = NO_KEY<T>;
+        int winner = -1;
+        if (!has_number && chosen) {
+            const unsigned numbers = chosen & where(item, [](T x) { return x == x; });
+            has_number = numbers != 0;
+            if (has_number || index == CUATOM_NOWHERE)
+                winner = __ffs(int(has_number ? numbers : chosen)) - 1;
+        }
 #pragma unroll
         for (int k = 0; k < N; k++) {
-            key[k] = has(chosen, k) ? key_of(item[k], flip) : NO_KEY<T>;
-            lowest = key[k] < lowest ? key[k] : lowest;
+            const bool wins = both(has(chosen, k), turned(item[k]) < best);
+            best = wins ? turned(item[k]) : best;
+            winner = wins ? k : winner;
         }
-        const Key<T> tie = CUATOM_TIE_KEY(lowest, is_real<T>);
-        if (tie < CUATOM_TIE_KEY(best, is_real<T>) || (index == CUATOM_NOWHERE && chosen)) {
-            unsigned ties = 0;
-#pragma unroll
-            for (int k = 0; k < N; k++)
-                ties |= unsigned(key[k] <= tie) << k;
-            index = place(__ffs(int(ties & chosen)) - 1);
-        }
-        best = lowest < best ? lowest : best;
+        if (winner >= 0)
+            index = place(winner);
+        if constexpr (is_real<T>)
+            if (bit_cast<Word<T>>(best) == 0 &&
+                (chosen & where(item, [&](T x) { return bit_cast<Word<T>>(turned(x)) == SIGN; })))
+                best = bit_cast<T>(SIGN);
     }
 
     __device__ Partial partial() const {
-        return {best, index};
+        if (index == CUATOM_NOWHERE)
+            return none();
+        return {has_number ? key_of(best, 0) : NO_KEY<T> - 1, index};
     }
     static __device__ Partial none() {
         return cuatom_no_candidate();
     }
     static __device__ Partial join(Partial a, Partial b) {
         return cuatom_better(a, b, is_real<T>);
+    }
+
+  private:
+    static constexpr Word<T> SIGN = Word<T>(1) << (8 * sizeof(T) - 1);
+
+    __device__ T turned(T x) const {
+        return bit_cast<T>(bit_cast<Word<T>>(x) ^
+                           (Word<T>(flip) & (is_real<T> ? SIGN : ~Word<T>(0))));
     }
 };
 
@@ -91,11 +107,20 @@ struct SurveyFold {
         min.take(item, chosen, place);
         max.take(item, chosen, place);
         count += __popc(chosen);
-        nans += __popc(chosen & where(item, [](T x) { return x != x; }));
+        bool any_nan = false;
+#pragma unroll
+        for (int k = 0; k < N; k++)
+            any_nan |= item[k] != item[k];
+        if (any_nan)
+            nans += __popc(chosen & where(item, [](T x) { return x != x; }));
     }
 
-    __device__ Partial partial() const { return {min.partial(), max.partial(), count, nans}; }
-    static __device__ Partial none() { return cuatom_empty_survey(); }
+    __device__ Partial partial() const {
+        return {min.partial(), max.partial(), count, nans};
+    }
+    static __device__ Partial none() {
+        return cuatom_empty_survey();
+    }
     static __device__ Partial join(Partial a, Partial b) {
         return cuatom_join_surveys(a, b, is_real<T>);
     }
@@ -109,38 +134,59 @@ template <class Fold>
 __device__ auto join_partials(const typename Fold::Partial *partial, int64_t first, int64_t step,
                               int64_t end) {
     auto joined = Fold::none();
-#pragma unroll 3
+    constexpr int in_flight = sizeof joined > sizeof(cuatom_candidate) ? 2 : 8;
+#pragma unroll in_flight
     for (int64_t i = first; i < end; i += step)
         joined = Fold::join(joined, partial[i]);
     return joined;
 }
 
-/* One block's part in a line that `parts` blocks share. */
+/* How blocks share a line. The leading ones take its start; any others are
+ * small, and go to whichever multiprocessors are done first. */
+struct Split {
+    unsigned parts, leading;
+    int64_t leading_length;
+};
+
+/* One block's part in a line. */
 struct Share {
     unsigned line, part, parts;
     Control *control;
 };
 
-/* How many blocks should share each of `lines` lines. */
 template <class T>
-int parts_per_line(const Workspace &workspace, int64_t length, int64_t lines) {
+Split split_lines(const Workspace &workspace, int64_t length, int64_t lines) {
     constexpr int64_t tile = FOLD_THREADS * DenseSource<T>::BATCH;
-    const int resident = FOLD_BLOCKS_PER_MULTIPROCESSOR * workspace.multiprocessors;
+    const int64_t resident = FOLD_BLOCKS_PER_MULTIPROCESSOR * workspace.multiprocessors;
+    const auto evenly = [&](int64_t blocks) {
+        const auto parts = unsigned(std::clamp<int64_t>(
+            std::min<int64_t>(blocks, Control::SLOTS) / lines, 1, divide_up(length, tile)));
+        return Split{parts, parts, length};
+    };
     if (length <= 2 * tile)
-        return 1;
-    /* Long lines that leave a wave part empty do better in several waves. */
-    const bool in_waves = lines > 1 && length * lines >= 64 * tile * resident;
-    const int blocks = std::min(resident * (in_waves ? 4 : tune("WAVES", 1)), Control::SLOTS);
-    return int(std::max<int64_t>(1, std::min(divide_up(length, tile), blocks / lines)));
+        return {1, 1, length};
+    if (length * lines < 64 * tile * resident)
+        return evenly(resident);
+    if (lines > 1 || 4 * resident > Control::SLOTS)
+        return evenly(4 * resident);
+    const int64_t rounds = length / (tile * resident);
+    return {unsigned(tune("WAVES", 4) * resident), unsigned(resident),
+            (rounds - rounds * tune("TAIL", 15) / 100) * tile * resident};
 }
 
-/* Calls take(items, chosen, place) for this thread's batches in its block's share of a line. */
+/* Calls take(items, chosen, place) for this thread's batches in one part of a line. */
 template <class Source, class Take>
-__device__ void read_share(const Source &source, int64_t length, Share share, Take take) {
+__device__ void read_part(const Source &source, int64_t length, const Split &split, unsigned part,
+                          Take take) {
     constexpr int64_t per_warp = WARP * Source::BATCH, per_block = FOLD_THREADS * Source::BATCH;
-    for (int64_t first = share.part * per_block + warp() * per_warp; first < length;
-         first += share.parts * per_block)
-        source.read(first, length, take);
+    const bool leads = part < split.leading;
+    const int64_t begin =
+        leads ? part * per_block : split.leading_length + (part - split.leading) * per_block;
+    const int64_t end = leads ? split.leading_length : length;
+    const unsigned step =
+        (leads ? split.leading : split.parts - split.leading) * unsigned(per_block);
+    for (int64_t first = begin + warp() * per_warp; first < end; first += step)
+        source.read(first, end, take);
 }
 
 /* Joins every thread's partial. The last block to finish has one of its threads report. */
@@ -162,11 +208,11 @@ __device__ void join_line(typename Fold::Partial own, Share share, Report report
 }
 
 template <class Fold, class Source, class Report>
-__device__ void fold_line(Fold fold, const Source &source, int64_t length, Share share,
-                          Report report) {
-    read_share(source, length, share, [&](const auto &item, unsigned chosen, auto place) {
-        fold.take(item, chosen, place);
-    });
+__device__ void fold_line(Fold fold, const Source &source, int64_t length, const Split &split,
+                          Share share, Report report) {
+    read_part(
+        source, length, split, share.part,
+        [&](const auto &item, unsigned chosen, auto place) { fold.take(item, chosen, place); });
     join_line<Fold>(fold.partial(), share, report);
 }
 

@@ -71,7 +71,7 @@ __device__ unsigned plain_cell(const Task &task, T x, bool chosen) {
     const cuatom_bins &bins = task.axis[0].job.bins;
     unsigned bin = 0;
     if constexpr (is_real<T>) {
-        chosen &= (x >= bins.even.lo) & (x <= bins.even.hi);
+        chosen &= both(x >= bins.even.lo, x <= bins.even.hi);
         bin = unsigned(cuatom_even_half_open(&bins.even, x));
     } else {
         const Word<T> offset = Word<T>(x) - Word<T>(bins.integer.lo);

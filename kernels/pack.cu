@@ -160,9 +160,7 @@ cuatom_status pack(cuatom_workspace *common, const cuatom_pack_job *job) {
               &workspace.faults[CUATOM_FAULT_ROOM],
               Ledger()};
     const int64_t slabs = std::max<int64_t>(1, divide_up(job->count, slab));
-    const auto warps =
-        int(std::clamp<int64_t>(divide_up(slabs, workspace.multiprocessors), tune("PACK_LEAST", 8),
-                                tune("PACK_WARPS", Ledger::MOST_WARPS)));
+    const auto warps = int(std::min<int64_t>(slabs, Ledger::MOST_WARPS));
     CUATOM_TRY(task.ledger.open<SumScan<int64_t>>(workspace, divide_up(slabs, warps)));
     return with_type(job->field.x.type ? job->field.x.type : CUATOM_I32, [&](auto zero) {
         return launch(workspace, pack_tiles<decltype(zero)>, {task.ledger.tiles, warps * WARP},

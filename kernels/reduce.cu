@@ -29,6 +29,7 @@ __device__ void report_line(const cuatom_report &report, int64_t line,
 struct DenseTask {
     const void *x;
     int64_t count;
+    Split split;
     Control *control;
     cuatom_report report;
 };
@@ -37,15 +38,16 @@ template <class Fold, class T = typename Fold::Element>
 __global__ void __launch_bounds__(FOLD_THREADS, FOLD_BLOCKS_PER_MULTIPROCESSOR)
     reduce_dense(const __grid_constant__ DenseTask task) {
     fold_line(Fold(task.report.op), DenseSource<T>{static_cast<const T *>(task.x)}, task.count,
-              {0, blockIdx.x, gridDim.x, task.control},
+              task.split, {0, blockIdx.x, gridDim.x, task.control},
               [&](auto result) { report_line<T>(task.report, 0, result); });
 }
 
 struct LinesTask {
     Lines lines;
     cuatom_report report;
-    int parts; /* blocks, or threads, that share a line through memory */
-    int lanes; /* threads that share a line within a warp */
+    Split split; /* among blocks */
+    int parts;   /* threads that share a line through memory */
+    int lanes;   /* threads that share a line within a warp */
     Control *control;
     void *partial;
 };
@@ -54,9 +56,9 @@ struct LinesTask {
 template <class Fold, class T = typename Fold::Element>
 __global__ void __launch_bounds__(FOLD_THREADS, FOLD_BLOCKS_PER_MULTIPROCESSOR)
     reduce_long_lines(const __grid_constant__ LinesTask task) {
-    const unsigned line = blockIdx.x / task.parts, part = blockIdx.x % task.parts;
-    fold_line(Fold(task.report.op), task.lines.line<T>(line), task.lines.length,
-              {line, part, unsigned(task.parts), task.control},
+    const unsigned line = blockIdx.x / task.split.parts, part = blockIdx.x % task.split.parts;
+    fold_line(Fold(task.report.op), task.lines.line<T>(line), task.lines.length, task.split,
+              {line, part, task.split.parts, task.control},
               [&](auto result) { report_line<T>(task.report, line, result); });
 }
 
@@ -124,14 +126,15 @@ int threads_per_line(const Workspace &workspace, const Lines &lines) {
 
 template <class Fold, class T = typename Fold::Element>
 cuatom_status reduce_lines(Workspace &workspace, const cuatom_reduce_job &job) {
-    LinesTask task{Lines::of(job.field), job.report, 1, 1, workspace.control, nullptr};
+    LinesTask task{Lines::of(job.field), job.report, {}, 1, 1, workspace.control, nullptr};
     const int64_t length = task.lines.length, count = task.lines.count;
     const bool plenty = count >= Control::SLOTS && job.field.x.along.rank == 1;
     if (lines_interleave(job.field.x)) {
         task.parts = threads_per_line(workspace, task.lines);
     } else if (count == 1 || length >= (plenty ? 64 : 8) * STRIP) {
-        task.parts = parts_per_line<T>(workspace, length, count);
-        return launch(workspace, reduce_long_lines<Fold>, {count * task.parts, FOLD_THREADS}, task);
+        task.split = split_lines<T>(workspace, length, count);
+        return launch(workspace, reduce_long_lines<Fold>, {count * task.split.parts, FOLD_THREADS},
+                      task);
     } else {
         /* Lanes of their own spare a line's threads the joining, once they read whole sectors. */
         while (task.lanes < WARP &&
@@ -158,9 +161,10 @@ template <class Fold, class T = typename Fold::Element>
 cuatom_status reduce_with(Workspace &workspace, const cuatom_reduce_job &job) {
     if (!DenseSource<T>::suits(job.field))
         return reduce_lines<Fold>(workspace, job);
-    const DenseTask task{job.field.x.data, job.field.x.along.count, workspace.control, job.report};
-    return launch(workspace, reduce_dense<Fold>,
-                  {parts_per_line<T>(workspace, task.count, 1), FOLD_THREADS}, task);
+    const int64_t count = job.field.x.along.count;
+    const DenseTask task{job.field.x.data, count, split_lines<T>(workspace, count, 1),
+                         workspace.control, job.report};
+    return launch(workspace, reduce_dense<Fold>, {task.split.parts, FOLD_THREADS}, task);
 }
 
 } // namespace

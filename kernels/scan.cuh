@@ -16,11 +16,10 @@ struct ScanRules {
     cuatom_number start;
     const void *start_at;
     void *total;
-    int lowest_bit; /* of an exact scan's fixed point */
 
     static ScanRules of(const cuatom_scan_job &job) {
         return {cuatom_flip(job.op), job.exclusive, job.fortran,  job.has_start, job.start_type,
-                job.total_type,      job.start,     job.start_at, job.total,     0};
+                job.total_type,      job.start,     job.start_at, job.total};
     }
 
     __device__ cuatom_number start_number() const {
@@ -31,23 +30,37 @@ struct ScanRules {
     __device__ typename Op::Value first_value() const {
         return has_start ? Op::join(Op::none(), Op::of_number(start_number(), *this)) : Op::none();
     }
+};
 
-    template <class Op>
-    __device__ void report_total(int64_t line, typename Op::Value value) const {
-        cuatom_store_number(total, total_type, line, Op::total(value, *this));
+/* A thread may keep its running result, a Row, in another form than the Value
+ * that threads exchange. For these operators the two are one. */
+template <class Op, class Value>
+struct RowIsValue {
+    using Row = Value;
+
+    static __device__ Row row(Value value, const ScanRules &) { return value; }
+    static __device__ Value value(Row row, const ScanRules &) { return row; }
+    template <class Term>
+    static __device__ Row add(Row row, Term term, const ScanRules &) {
+        return Op::join(row, Value(term));
+    }
+    static __device__ cuatom_number total(Row row, const ScanRules &rules) {
+        return Op::number(row, rules);
     }
 };
 
+template <class T>
+using SumOf = std::conditional_t<is_real<T>, double, uint64_t>;
+
 template <class T, class Wider = T>
-struct SumScan {
+struct SumScan : RowIsValue<SumScan<T, Wider>, SumOf<T>> {
     using In = T;
     using Out = Wider;
     using Term = T;
-    using Value = std::conditional_t<is_real<T>, double, uint64_t>;
+    using Value = SumOf<T>;
     static constexpr bool is_sum = true;
 
     static __device__ Term term(T x, bool chosen, const ScanRules &) { return chosen ? x : T(); }
-    static __device__ Value widen(Term term, const ScanRules &) { return Value(term); }
     static __device__ Value none() { return 0; }
     static __device__ Value join(Value a, Value b) { return a + b; }
     static __device__ Value of_number(cuatom_number x, const ScanRules &) {
@@ -56,13 +69,10 @@ struct SumScan {
     static __device__ cuatom_number number(Value sum, const ScanRules &) {
         return bit_cast<cuatom_number>(sum);
     }
-    static __device__ cuatom_number total(Value sum, const ScanRules &rules) {
-        return number(sum, rules);
-    }
 };
 
 template <class T>
-struct BestScan {
+struct BestScan : RowIsValue<BestScan<T>, int64_t> {
     using In = T;
     using Out = T;
     using Term = Key<T>;
@@ -72,7 +82,6 @@ struct BestScan {
     static __device__ Term term(T x, bool chosen, const ScanRules &rules) {
         return chosen ? key_of(x, rules.flip) : NO_KEY<T>;
     }
-    static __device__ Value widen(Term term, const ScanRules &) { return term; }
     static __device__ Value none() { return NO_KEY<T>; }
     static __device__ Value join(Value a, Value b) { return b < a ? b : a; }
     static __device__ Value of_number(cuatom_number x, const ScanRules &rules) {
@@ -81,18 +90,20 @@ struct BestScan {
     static __device__ cuatom_number number(Value key, const ScanRules &rules) {
         return cuatom_key_number(key, type_of(T()), rules.flip, rules.fortran);
     }
-    static __device__ cuatom_number total(Value key, const ScanRules &rules) {
-        return number(key, rules);
-    }
 };
 
 /* Takes `term` into `running`, and gives the element's result. */
-template <class Op>
-__device__ typename Op::Out advance(typename Op::Value &running, typename Op::Term term,
-                                    const ScanRules &rules) {
+template <class Op, class Rules>
+__device__ typename Op::Out advance(typename Op::Row &running, typename Op::Term term,
+                                    const Rules &rules) {
     const auto before = running;
-    running = Op::join(running, Op::widen(term, rules));
+    running = Op::add(running, term, rules);
     return value_of<typename Op::Out>(Op::number(rules.exclusive ? before : running, rules));
+}
+
+template <class Op, class Rules>
+__device__ void report_total(int64_t line, typename Op::Row running, const Rules &rules) {
+    cuatom_store_number(rules.total, rules.total_type, line, Op::total(running, rules));
 }
 
 /* Calls `body` with the job's operator. */

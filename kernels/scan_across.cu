@@ -56,7 +56,7 @@ __global__ void __launch_bounds__(THREADS, BLOCKS_PER_MULTIPROCESSOR)
     if (task.sums_only)
         sums[thread] = run;
     else if (task.rules.total && end == lines.length)
-        task.rules.report_total<Op>(line, run.value);
+        report_total<Op>(line, run.value, task.rules);
 }
 
 /* A thread folds the sums of all the parts before its own, which limits their number. */

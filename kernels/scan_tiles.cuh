@@ -52,11 +52,11 @@ __device__ Marks mark_row(const TileTask &task, const Slab<Slot> &slab) {
 }
 
 /* A `plain` scan is a sum of one line, with no selection and no segments. */
-template <class Op, bool plain>
-__device__ void scan_tile(const TileTask &task, const ScanRules &rules, typename Op::Value start) {
+template <class Op, bool plain, class Rules>
+__device__ void scan_tile(const TileTask &task, const Rules &rules, typename Op::Value start) {
     using In = typename Op::In;
     using Term = typename Op::Term;
-    using Value = typename Op::Value;
+    using Row = typename Op::Row;
     using Slot = Word<typename Op::Out>;
     using S = Slab<Slot>;
     constexpr int unrolled = plain ? S::UNROLL : GENERAL_UNROLL;
@@ -77,7 +77,8 @@ __device__ void scan_tile(const TileTask &task, const ScanRules &rules, typename
     prefetch(task.field.x, first + task.lookahead, S::SIZE, task.count);
 
     Slot *const row = slab.row();
-    Run<Op> own{Op::none(), marks.heads != 0};
+    const Row nothing = Op::row(Op::none(), rules);
+    Row own = nothing;
 #pragma unroll unrolled
     for (int k = 0; k < S::ROW; k++) {
         Term term = bit_cast<Term>(row[k]);
@@ -87,26 +88,29 @@ __device__ void scan_tile(const TileTask &task, const ScanRules &rules, typename
                             rules);
             row[k] = bit_cast<Word<Term>>(term);
         }
-        own.value = Op::join(marks.heads >> k & 1 ? Op::none() : own.value, Op::widen(term, rules));
+        own = Op::add(marks.heads >> k & 1 ? nothing : own, term, rules);
     }
 
-    const Run<Op> up_to = scan_lanes(own, Run<Op>::join), earlier = from_lane(up_to, lane() - 1);
+    const Run<Op> up_to =
+        scan_lanes(Run<Op>{Op::value(own, rules), marks.heads != 0}, Run<Op>::join);
+    const Run<Op> earlier = from_lane(up_to, lane() - 1);
     Run<Op> before = task.ledger.before_warp(tile, up_to);
     if (lane() > 0)
         before = Run<Op>::join(before, earlier);
 
-    Value running = Op::join(start, before.value);
+    const Row restart = Op::row(start, rules);
+    Row running = Op::row(Op::join(start, before.value), rules);
     int64_t line = marks.line;
 #pragma unroll unrolled
     for (int k = 0; k < S::ROW; k++) {
-        running = marks.heads >> k & 1 ? start : running;
+        running = marks.heads >> k & 1 ? restart : running;
         row[k] = bit_cast<Slot>(advance<Op>(running, bit_cast<Term>(row[k]), rules));
         if (marks.line_ends >> k & 1)
-            rules.report_total<Op>(line++, running);
+            report_total<Op>(line++, running, rules);
     }
     const int64_t left = task.count - first - lane() * S::ROW;
     if (plain && rules.total && left > 0 && left <= S::ROW)
-        rules.report_total<Op>(0, running);
+        report_total<Op>(0, running, rules);
     __syncwarp();
     slab.write(task.out);
     if (task.ledger.is_small())

@@ -57,7 +57,7 @@ __device__ T magnitude(T x) {
 
 template <class T>
 __device__ bool within(const cuatom_filter &filter, T x) {
-    return x >= value_of<T>(filter.lower) && x <= value_of<T>(filter.upper);
+    return both(x >= value_of<T>(filter.lower), x <= value_of<T>(filter.upper));
 }
 
 /* A bit for each item that passes. */

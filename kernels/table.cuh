@@ -175,6 +175,18 @@ class Table {
         }
     }
 
+    /* One sample, past the thread's run. */
+    __device__ void commit(unsigned cell, Local value) {
+        if (cell == NO_CELL)
+            return;
+        if constexpr (Op::counts)
+            count(cell, value);
+        else if (plan.copies)
+            Op::to_shared(values() + cell * plan.copies + (lane() & (plan.copies - 1)), value);
+        else
+            through_cache(cell, value);
+    }
+
   private:
     const TablePlan &plan;
     Op op;
@@ -202,17 +214,6 @@ class Table {
         for (unsigned i = threadIdx.x; !plan.copies && i < size + field_words(); i += TABLE_THREADS)
             tags()[i] = i < CACHE_ENTRIES ? NO_CELL : 0;
         __syncthreads();
-    }
-
-    __device__ void commit(unsigned cell, Local value) {
-        if (cell == NO_CELL)
-            return;
-        if constexpr (Op::counts)
-            count(cell, value);
-        else if (plan.copies)
-            Op::to_shared(values() + cell * plan.copies + (lane() & (plan.copies - 1)), value);
-        else
-            through_cache(cell, value);
     }
 
     __device__ void through_cache(unsigned cell, Local value) {
@@ -299,30 +300,25 @@ template <class Strip>
 __device__ void fill_limbs(const TablePlan &window, const cuatom_limb_table &exact, int64_t count,
                            Strip strip) {
     using Op = Adding<int64_t>;
-    __shared__ cuatom_limb_layout layout;
-    __shared__ TablePlan plan;
-    if (threadIdx.x == 0) {
-        layout = cuatom_limb_layout_of(*exact.span, count);
-        plan = plan_table<Op>(window.first * layout.limbs, int64_t(window.cells) * layout.limbs,
-                              count, window.blocks, window.bytes);
-    }
-    __syncthreads();
+    const cuatom_limb_layout layout = cuatom_limb_layout_of(*exact.span, count);
+    const TablePlan plan =
+        plan_table<Op>(window.first * layout.limbs, int64_t(window.cells) * layout.limbs, count,
+                       window.blocks, window.bytes);
     Table<Op> table(plan, {exact.limbs});
     table.fill<ITEMS>(count, [&](int64_t first) {
         unsigned cell[ITEMS];
         double term[ITEMS];
         strip(first, cell, term);
-#pragma unroll 1
-        for (int p = 0; p < 3; p++)
-            table.add<ITEMS>([&](int k) {
-                const cuatom_addend addend = cuatom_limb_addend(&layout, term[k]);
-                const int64_t part = p == 0   ? addend.part[0]
-                                     : p == 1 ? addend.part[1]
-                                              : addend.part[2];
-                const unsigned limb = cell[k] * layout.limbs + addend.first + p;
-                return Sample<uint64_t>{cell[k] != NO_CELL && part ? limb : NO_CELL,
-                                        uint64_t(part)};
-            });
+#pragma unroll
+        for (int k = 0; k < ITEMS; k++) {
+            const cuatom_addend addend = cuatom_limb_addend(&layout, term[k]);
+            const unsigned limb = cell[k] * layout.limbs + addend.first;
+#pragma unroll
+            for (int p = 0; p < 3; p++)
+                table.commit(both(cell[k] != NO_CELL, addend.part[p] != 0) ? limb + p : NO_CELL,
+                             uint64_t(addend.part[p]));
+            __syncwarp();
+        }
     });
 }
 

@@ -19,6 +19,11 @@ __device__ inline bool has(unsigned bits, int k) {
     return (bits >> k) & 1U;
 }
 
+/* Without the branch that && may bring. */
+__device__ inline bool both(bool a, bool b) {
+    return int(a) & int(b);
+}
+
 /* A bit for each item that exists, when item k is `k * step` on and `left` remain. */
 __device__ inline unsigned present(int64_t left, int64_t step) {
     if (left > (ITEMS - 1) * step)

@@ -9,7 +9,9 @@ static cuatom_status find(cuatom_context *ctx, int device, cuatom_workspace **fo
     uint64_t identity = 0;
     if (device != CUATOM_CPU) {
         if (!cuatom_gpus)
-            return cuatom_require_gpu(device);
+            return cuatom_fail(CUATOM_ERROR_NO_DEVICE,
+                               "the data are on GPU %d, but libcuatom was built without CUDA",
+                               device);
         if (ctx->stream_device != CUATOM_CPU && ctx->stream_device != device)
             return cuatom_refuse("the data are on GPU %d, but the context's stream is on GPU %d",
                                  device, ctx->stream_device);
