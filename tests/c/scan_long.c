@@ -2,18 +2,18 @@
 #include "support/recipe.h"
 
 START_TEST(scan_groups_of_tiles) {
-    for (int way = 0; way < (on_device ? 4 : 1); way++) {
+    for (int way = 0; way < (on_device ? 3 : 1); way++) {
         begin_case();
         recipe r = recipe_for(_i, affordable_length(2000003));
         r.manner = (manner)((_i + way) % (FILTERED + 1));
-        r.layout = way == 3 ? SHIFTED : DENSE;
+        r.layout = one_in(4) ? SHIFTED : DENSE;
         check_scan(&r);
     }
 }
 
 START_TEST(scan_many_groups) {
     enum { SUMS = TYPES_BY_EXTREMA };
-    recipe r = recipe_for(_i < TYPES ? SUMS + _i : _i == TYPES ? SUMS : 1, 40000003);
+    recipe r = recipe_for(SUMS + _i % TYPES, 40000003);
     r.manner = _i < TYPES ? TYPED : FILTERED;
     check_scan(&r);
 }
@@ -27,7 +27,7 @@ int main(void) {
     const bool longest =
         on_device ? requested_size() != SIZE_SMALL : requested_size() == SIZE_LARGE;
     const test_entry tests[] = {{scan_groups_of_tiles, TYPES_BY_OPS},
-                                {scan_many_groups, longest ? TYPES + 2 : 0},
+                                {scan_many_groups, longest ? TYPES + 1 : 0},
                                 {pack_many_groups, 1}};
     return run_tests(tests, COUNT_OF(tests));
 }

@@ -285,8 +285,13 @@ number *wanted(array *a) {
     return a->value;
 }
 
+/* Lasts until the next download. */
 static char *download(const array *a) {
-    char *copy = case_scratch(a->bytes, 1);
+    static char *copy;
+    free(copy);
+    copy = malloc((size_t)a->bytes);
+    if (!copy)
+        abort();
     if (a->memory == CUATOM_MEMORY_DEVICE)
         REQUIRE_SUCCESS(cuatom_copy(NULL, copy, a->block, a->bytes));
     else
