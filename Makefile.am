@@ -1,6 +1,6 @@
 ## One Makefile, for GNU make. Each directory lists its files in a local.am, with paths from the
 ## top (%D%/x.c), inside the conditionals it needs: WITH_CUDA, WITH_FORTRAN, WITH_MPI,
-## WITH_MPI_FORTRAN, WITH_CHECK, WITH_OFFLOAD and WITH_OPENMP. List headers in _SOURCES too.
+## WITH_MPI_FORTRAN, WITH_CHECK, WITH_MPFR, WITH_OFFLOAD and WITH_OPENMP. Headers go in _SOURCES too.
 ##
 ## A library   libcuatom_la_SOURCES += ...; likewise libcuatom_{fortran,mpi,mpi_fortran}_la_SOURCES.
 ## A program   check_PROGRAMS and TESTS, or EXAMPLES, or BENCHMARKS; SANITIZED as well if
@@ -23,7 +23,7 @@ ACLOCAL_AMFLAGS = -I m4
 
 AM_CPPFLAGS = -D_GNU_SOURCE -I$(srcdir)/include -I$(srcdir)/src -I$(srcdir)/tests \
     $(CUDA_CPPFLAGS) $(MPI_CPPFLAGS)
-AM_CFLAGS = -std=c11 -pthread $(OPENMP_CFLAGS) $(WARNING_CFLAGS) $(CHECK_CFLAGS)
+AM_CFLAGS = -std=c11 -pthread $(OPENMP_CFLAGS) $(WARNING_CFLAGS) $(CHECK_CFLAGS) $(MPFR_CFLAGS)
 AM_FCFLAGS = $(MODULE_OUTPUT) $(FC_MODINC)mod $(MPI_FCFLAGS) $(WARNING_FCFLAGS)
 AM_NVCCFLAGS = -std=c++17 --expt-relaxed-constexpr -Xfatbin=-compress-all $(WARNING_NVCCFLAGS)
 AM_LDFLAGS = -no-install

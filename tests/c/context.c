@@ -240,7 +240,7 @@ static void *lower_repeatedly(void *argument) {
 }
 
 START_TEST(threads_lower_one_target) {
-    const int64_t n = on_device ? repetitions(100) : 100000;
+    const int64_t n = on_device ? repetitions(200) : 100000;
     array *target = INPUT(CUATOM_F64, NAN);
     worker workers[THREADS];
     for (int t = 0; t < THREADS; t++) {

@@ -1,39 +1,10 @@
 /* The caller's streams, asynchronous contexts and CUDA graphs. */
-#include <cuda_runtime_api.h>
 #include <stdatomic.h>
 #include <string.h>
 #include <time.h>
 
 #include "support/check_histogram.h"
-
-static void require_cuda(cudaError_t error, const char *call) {
-    if (error != cudaSuccess) {
-        fail_case("%s: %s", call, cudaGetErrorString(error));
-        abandon_test();
-    }
-}
-
-#define CUDA(call) require_cuda(call, #call)
-
-/* A context with a stream of its own, which does not wait for the default stream. */
-typedef struct lane {
-    cuatom_context *ctx;
-    cudaStream_t stream;
-} lane;
-
-static lane open_lane(bool async) {
-    lane l = {NULL, NULL};
-    CUDA(cudaStreamCreateWithFlags(&l.stream, cudaStreamNonBlocking));
-    REQUIRE_SUCCESS(cuatom_context_create(&l.ctx));
-    REQUIRE_SUCCESS(cuatom_set_stream(l.ctx, l.stream));
-    REQUIRE_SUCCESS(cuatom_set_async(l.ctx, async));
-    return l;
-}
-
-static void close_lane(lane l) {
-    EXPECT_SUCCESS(cuatom_context_destroy(l.ctx));
-    CUDA(cudaStreamDestroy(l.stream));
-}
+#include "support/lane.h"
 
 static array *ones(int type, int64_t n) {
     array *x = new_vector("x", type, n);
@@ -51,89 +22,36 @@ static array *counting(int type, int64_t n) {
 
 /* ---- Every family, on a stream and in a graph ---- */
 
-static lane current;
-
-static cuatom_context *begin_on_stream(void) {
-    describe("on a stream");
-    return current.ctx;
-}
-
-static cuatom_status end_on_stream(cuatom_status status) {
-    return status;
-}
-
-static cuatom_context *begin_capture(void) {
-    const bool cold = one_in(8);
-    describe("in a graph, replayed twice%s", cold ? ", from a new context" : "");
-    if (cold) {
-        close_lane(current);
-        current = open_lane(true);
-    }
-    CUDA(cudaStreamBeginCapture(current.stream, cudaStreamCaptureModeGlobal));
-    return current.ctx;
-}
-
-static cudaGraphExec_t end_capture(cudaStream_t stream) {
-    cudaGraph_t graph = NULL;
-    cudaGraphExec_t executable = NULL;
-    CUDA(cudaStreamEndCapture(stream, &graph));
-    CUDA(cudaGraphInstantiateWithFlags(&executable, graph, 0));
-    CUDA(cudaGraphDestroy(graph));
-    return executable;
-}
-
-/* The caller checks the second replay. */
-static cuatom_status replay_twice(cuatom_status status) {
-    EXPECT_SUCCESS(status);
-    cudaGraphExec_t graph = end_capture(current.stream);
-    CUDA(cudaGraphLaunch(graph, current.stream));
-    const cuatom_status first = cuatom_synchronize(current.ctx);
-    expect_arrays();
-    upload_arrays();
-    CUDA(cudaGraphLaunch(graph, current.stream));
-    status = cuatom_synchronize(current.ctx);
-    CUDA(cudaGraphExecDestroy(graph));
-    EXPECT(status == first);
-    return status;
-}
-
 static case_check *const checks[] = {check_reduce,    check_per_dim, check_atomic,
                                      check_extrema,   check_scan,    check_scatter,
                                      check_histogram, check_pack,    check_particles};
 
-static void check_family(int family, const call_style *style, bool async) {
-    current = open_lane(async);
-    use_call_style(style);
+static void check_family(int family, bool in_graphs) {
     const int variants = checks[family] == check_atomic ? TYPES_BY_EXTREMA : TYPES_BY_OPS;
-    for (int k = 0; k < repetitions(25); k++) {
+    call_on_a_lane(in_graphs);
+    for (int k = 0; k < repetitions(30); k++) {
         begin_case();
         const int variant = (int)random_below(variants);
-        const recipe r = k % 25 == 1 ? recipe_for(variant, affordable_length(1000003))
-                                     : random_recipe(variant, affordable_length(200000));
+        const recipe r = k == 1 ? recipe_for(variant, affordable_length(1000003))
+                                : random_recipe(variant, affordable_length(200000));
         checks[family](&r);
     }
-    close_lane(current);
 }
 
 START_TEST(calls_on_a_stream) {
-    static const call_style style = {begin_on_stream, end_on_stream};
-    check_family(_i, &style, false);
+    check_family(_i, false);
 }
 
 START_TEST(calls_in_a_graph) {
-    static const call_style style = {begin_capture, replay_twice};
-    check_family(_i, &style, true);
+    check_family(_i, true);
 }
 
 START_TEST(many_bins_in_a_graph) {
-    static const call_style style = {begin_capture, replay_twice};
     static const int64_t bins[] = {30000, 100000, 400000, 2000000};
-    current = open_lane(true);
-    use_call_style(&style);
+    call_on_a_lane(true);
     const recipe r = recipe_for(0, affordable_length(1000003));
-    check_plan(&r, &(histogram_plan){
-                       1, {random_axis(r.type, CUATOM_BINS_EVEN, bins[_i])}, UNIFORM, false});
-    close_lane(current);
+    const cuatom_axis axis = random_axis(r.type, CUATOM_BINS_EVEN, bins[_i]);
+    check_plan(&r, &(histogram_plan){1, {axis}, UNIFORM, false});
 }
 
 /* Scratch has to grow during the capture, and again between the replays. */

@@ -12,9 +12,10 @@ enum { GUARD_BYTES = 256, POOL_BYTES = 8 << 20, MEMORIES = CUATOM_MEMORY_PINNED 
 cuatom_memory input_memory;
 static array *arrays;
 
-/* CUDA's allocations cost more than a small case does. */
-static struct {
-    char *start;
+/* CUDA's allocations and waits cost more than a small case does, so small arrays
+ * share a block and travel together. */
+static struct pool {
+    char *start, *image;
     int64_t used;
 } pools[MEMORIES];
 
@@ -132,12 +133,18 @@ static void allocate_block(array *a, bool tight) {
     if (!a->pooled || !address)
         REQUIRE_SUCCESS(
             cuatom_allocate(NULL, a->memory, a->pooled ? POOL_BYTES : a->bytes, &address));
-    a->block = address;
-    if (a->pooled) {
-        pools[a->memory].start = address;
-        a->block += pools[a->memory].used;
-        pools[a->memory].used += rounded;
+    if (!a->pooled) {
+        a->block = address;
+        a->image = case_scratch(rounded, 1);
+        return;
     }
+    static max_align_t images[MEMORIES][POOL_BYTES / sizeof(max_align_t)];
+    struct pool *pool = &pools[a->memory];
+    pool->start = address;
+    pool->image = (char *)images[a->memory];
+    a->block = pool->start + pool->used;
+    a->image = pool->image + pool->used;
+    pool->used += rounded;
 }
 
 static array *place_array(const char *name, cuatom_view view, int64_t count, int64_t first,
@@ -152,11 +159,9 @@ static array *place_array(const char *name, cuatom_view view, int64_t count, int
     a->view.data = a->block + guard + first;
     a->value = case_scratch(count, sizeof(number));
 
-    const int64_t words = a->bytes / 8 + 1;
-    uint64_t *noise = case_scratch(words, sizeof *noise), word = random_bits();
-    for (int64_t w = 0; w < words; w++)
-        noise[w] = word += 0x9e3779b97f4a7c15;
-    a->image = (char *)noise;
+    uint64_t noise = random_bits();
+    for (int64_t byte = 0; byte < a->bytes; byte += 8, noise += 0x9e3779b97f4a7c15)
+        memcpy(a->image + byte, &noise, 8);
     describe_array(a);
     return arrays = a;
 }
@@ -285,6 +290,17 @@ number *wanted(array *a) {
     return a->value;
 }
 
+static void transfer(cuatom_memory memory, void *to, const void *from, int64_t bytes) {
+    if (memory == CUATOM_MEMORY_DEVICE)
+        REQUIRE_SUCCESS(cuatom_copy(NULL, to, from, bytes));
+    else
+        memcpy(to, from, (size_t)bytes);
+}
+
+static bool in_device_pool(const array *a) {
+    return a->pooled && a->memory == CUATOM_MEMORY_DEVICE;
+}
+
 /* Lasts until the next download. */
 static char *download(const array *a) {
     static char *copy;
@@ -292,10 +308,7 @@ static char *download(const array *a) {
     copy = malloc((size_t)a->bytes);
     if (!copy)
         abort();
-    if (a->memory == CUATOM_MEMORY_DEVICE)
-        REQUIRE_SUCCESS(cuatom_copy(NULL, copy, a->block, a->bytes));
-    else
-        memcpy(copy, a->block, (size_t)a->bytes);
+    transfer(a->memory, copy, a->block, a->bytes);
     return copy;
 }
 
@@ -304,8 +317,12 @@ void fetch(array *a) {
 }
 
 void upload_arrays(void) {
+    const struct pool *pool = &pools[CUATOM_MEMORY_DEVICE];
+    if (pool->used)
+        transfer(CUATOM_MEMORY_DEVICE, pool->start, pool->image, pool->used);
     for (const array *a = arrays; a; a = a->next)
-        REQUIRE_SUCCESS(cuatom_copy(NULL, a->block, a->image, a->bytes));
+        if (!in_device_pool(a))
+            transfer(a->memory, a->block, a->image, a->bytes);
 }
 
 bool any_array_in(cuatom_memory memory) {
@@ -333,7 +350,7 @@ static void expect_elements(const array *a, char *now) {
     for (int64_t i = 0; i < a->count; i++, advance(&c, &a->view)) {
         const number got = read_element(now + c.offset, type), want = narrow(type, a->value[i]);
         if (got.integer != want.integer &&
-            (a->exact_nans || !is_nan(type, got) || !is_nan(type, want))) {
+            (a->exact_nans || exact_oracle || !is_nan(type, got) || !is_nan(type, want))) {
             if (wrong++ == 0) {
                 first = i;
                 print_number(got_text, type, got);
@@ -354,8 +371,12 @@ static void expect_elements(const array *a, char *now) {
 }
 
 void expect_arrays(void) {
+    const struct pool *pool = &pools[CUATOM_MEMORY_DEVICE];
+    char *pool_now = case_scratch(pool->used, 1);
+    if (pool->used)
+        transfer(CUATOM_MEMORY_DEVICE, pool_now, pool->start, pool->used);
     for (const array *a = arrays; a; a = a->next) {
-        char *now = download(a);
+        char *now = in_device_pool(a) ? pool_now + (a->block - pool->start) : download(a);
         if (a->is_output)
             expect_elements(a, now);
         if (memcmp(now, a->image, (size_t)a->bytes) == 0)

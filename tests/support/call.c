@@ -6,6 +6,8 @@ static const call_style *chosen_style;
 static cuatom_context *asynchronous;
 static bool enqueued;
 
+const oracle *exact_oracle;
+
 void use_call_style(const call_style *style) {
     chosen_style = style;
 }
@@ -21,8 +23,7 @@ array *new_result(const char *name, int type, shape s) {
     return new_array(name, type, s, how, result_memory());
 }
 
-cuatom_context *begin_call(void) {
-    upload_arrays();
+static cuatom_context *choose_context(void) {
     if (chosen_style)
         return chosen_style->begin();
     enqueued =
@@ -37,6 +38,15 @@ cuatom_context *begin_call(void) {
     return asynchronous;
 }
 
+cuatom_context *begin_call(void) {
+    upload_arrays();
+    if (exact_oracle)
+        describe("in exact mode");
+    cuatom_context *ctx = choose_context();
+    REQUIRE_SUCCESS(cuatom_set_exact(ctx, exact_oracle != NULL));
+    return ctx;
+}
+
 void end_call(cuatom_status got, cuatom_status wanted_status) {
     if (chosen_style)
         got = chosen_style->end(got);
@@ -48,6 +58,7 @@ void end_call(cuatom_status got, cuatom_status wanted_status) {
 
 void reset_contexts(void) {
     chosen_style = NULL;
+    exact_oracle = NULL;
     if (asynchronous)
         cuatom_context_destroy(asynchronous);
     asynchronous = NULL;

@@ -265,10 +265,11 @@ static int64_t bin_of(const variable *v, number sample) {
     return k;
 }
 
-static void want_counts(const variable *all, int variables, const selection *s,
+static void want_counts(const variable *all, int variables, int64_t n, const selection *s,
                         const array *weights, array *counts) {
+    int64_t *cells = case_scratch(weights ? n : 0, sizeof *cells);
     number sample;
-    for (int64_t i = 0; i < all[0].x->count; i++) {
+    for (int64_t i = 0; i < n; i++) {
         int64_t cell = 0;
         bool inside = true;
         for (int v = variables - 1; v >= 0; v--) {
@@ -282,11 +283,13 @@ static void want_counts(const variable *all, int variables, const selection *s,
             inside &= bin >= 0;
             cell = cell * all[v].axis.bins + bin;
         }
-        if (inside && weights)
-            counts->value[cell].real += weights->value[i].real;
+        if (weights)
+            cells[i] = inside ? cell : -1;
         else if (inside)
             counts->value[cell].integer++;
     }
+    if (weights)
+        want_cell_sums(counts, cells, weights->value, n);
 }
 
 /* ---- The call ---- */
@@ -295,7 +298,9 @@ static void start_tally(array *tally, bool accumulate) {
     number *value = wanted(tally);
     for (int64_t k = 0; k < tally->count; k++)
         value[k] = whole(tally->view.type, accumulate ? UINT32_MAX - k % 5 : 0);
-    if (accumulate)
+    if (accumulate && is_exact(tally->view.type, CUATOM_SUM))
+        exact_oracle->fill(tally);
+    else if (accumulate)
         store(tally);
 }
 
@@ -345,6 +350,8 @@ static void describe_plan(const histogram_plan *plan) {
 
 void check_plan(const recipe *r, const histogram_plan *plan) {
     describe_plan(plan);
+    if (plan->variables < 1)
+        abandon_test();
     const bool general = r->manner != TYPED, accumulate = general && one_in(4);
     const int64_t first = general && one_in(3) ? 1 : 0;
     variable all[CUATOM_MAX_VARIABLES] = {0};
@@ -388,7 +395,7 @@ void check_plan(const recipe *r, const histogram_plan *plan) {
                         : new_array("counts", count_type, cells,
                                     r->layout == SHIFTED ? SHIFTED : DENSE, result_memory());
     start_tally(counts, accumulate);
-    want_counts(all, plan->variables, &s, weights, counts);
+    want_counts(all, plan->variables, count_of(r->shape), &s, weights, counts);
 
     const cuatom_options *options = options_of(&s);
     cuatom_context *ctx = begin_call();
@@ -402,7 +409,7 @@ void check_histogram(const recipe *r) {
     const bool general = r->manner != TYPED;
     histogram_plan plan = {.variables = general && one_in(2) ? 1 + (int)random_below(3) : 1};
     plan.sampling = (sampling)random_below(SAMPLINGS);
-    plan.weighted = general && one_in(3);
+    plan.weighted = general && (exact_oracle || one_in(3));
     for (int k = 0; k < plan.variables; k++) {
         cuatom_binning binning = general ? random_binning(r->type) : even_binning(r->type);
         if (!general && !is_real(r->type) && one_in(2))

@@ -57,14 +57,14 @@ static void check_results(const recipe *r, bool per_dim) {
     const bool wide = general && r->op == CUATOM_SUM && one_in(2);
     array *value = NULL, *index = NULL;
     if (!general || !located || !one_in(5))
-        value = new_result("value", wide ? widened(r->type) : r->type, results);
+        value = new_result("value", (int)(wide ? widened(r->type) : r->type), results);
     if (located)
         index = new_result("index", CUATOM_I64, subscripts ? VECTOR(r->shape.rank) : results);
 
     for (int64_t j = 0; j < count_of(results); j++) {
         const fold f = per_dim ? fold_slice(r, &s, x, l, j) : fold_line(r, &s, x, l, j);
         if (value)
-            wanted(value)[j] = f.value;
+            wanted(value)[j] = result_of(&f, value->view.type);
         if (index && subscripts)
             want_subscripts(wanted(index), r->shape.rank, r->shape, f.index, s.options.flags);
         else if (index)

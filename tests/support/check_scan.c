@@ -24,13 +24,16 @@ static void want_line(const scan_case *c, lines l, int64_t j) {
     for (int64_t k = 0; k < l.length; k++, i += step) {
         if (segment && k > 0 && segment[i].integer != segment[i - step].integer)
             f = fresh_fold(c);
-        const number before = f.value;
-        if (selects(&c->selection, c->x, i, &value))
+        const bool selected = selects(&c->selection, c->x, i, &value);
+        if (flags & CUATOM_EXCLUSIVE)
+            out[i] = result_of(&f, c->out->view.type);
+        if (selected)
             fold_in(&f, value, k);
-        out[i] = flags & CUATOM_EXCLUSIVE ? before : f.value;
+        if (!(flags & CUATOM_EXCLUSIVE))
+            out[i] = result_of(&f, c->out->view.type);
     }
     if (c->total)
-        wanted(c->total)[j] = f.value;
+        wanted(c->total)[j] = result_of(&f, c->total->view.type);
 }
 
 static int maybe_wider(const recipe *r, int type) {

@@ -25,14 +25,14 @@ static void fill_table(array *table, cuatom_op op) {
     table->exact_nans = op != CUATOM_SUM;
     if (one_in(3))
         fill_constant(table, identity(table->view.type, op));
-    else if (op == CUATOM_SUM)
+    else if (op == CUATOM_SUM && !exact_oracle)
         fill(table, SUMMABLE_AS_FLOATS);
     else
         fill_for(table, op);
 }
 
 static void fill_offers(array *x, cuatom_op op) {
-    if (op != CUATOM_SUM || x->view.type != CUATOM_F32) {
+    if (op != CUATOM_SUM || x->view.type != CUATOM_F32 || exact_oracle) {
         fill_for(x, op);
         return;
     }
@@ -46,16 +46,22 @@ static void fill_offers(array *x, cuatom_op op) {
 static cuatom_status want_table(const recipe *r, const selection *s, const array *x,
                                 const array *slot, array *table) {
     cuatom_status status = CUATOM_SUCCESS;
-    number *place = wanted(table), value;
+    number *place = wanted(table), *term = case_scratch(x->count, sizeof *term);
+    int64_t *cell = case_scratch(x->count, sizeof *cell);
     for (int64_t i = 0; i < x->count; i++) {
         const int64_t k = slot->value[i].integer - origin(s->options.flags);
-        if (!selects(s, x, i, &value))
+        cell[i] = -1;
+        if (!selects(s, x, i, &term[i]))
             continue;
         if (k < 0 || k >= table->count)
             status = CUATOM_ERROR_DATA;
+        else if (r->op == CUATOM_SUM)
+            cell[i] = k;
         else
-            place[k] = fold_into(r->type, r->op, place[k], value);
+            place[k] = fold_into(r->type, r->op, place[k], term[i]);
     }
+    if (r->op == CUATOM_SUM)
+        want_cell_sums(table, cell, term, x->count);
     return status;
 }
 

@@ -75,6 +75,22 @@ static inline number identity(int type, cuatom_op op) {
     return integer(op == CUATOM_MIN ? most : -most - 1);
 }
 
+/* A test that sets this, until it ends, runs in exact mode: the oracle supplies the
+ * terms of real sums and adds them, one sum at a time. */
+struct array;
+typedef struct oracle {
+    void (*fill)(struct array *terms);
+    void (*clear)(void);
+    void (*add)(double term);
+    double (*rounded)(int type);
+} oracle;
+
+extern const oracle *exact_oracle;
+
+static inline bool is_exact(int type, cuatom_op op) {
+    return exact_oracle && op == CUATOM_SUM && is_real(type);
+}
+
 /* A reduction in progress. */
 typedef struct fold {
     int type;
@@ -85,6 +101,8 @@ typedef struct fold {
 
 static inline fold empty_fold(int type, cuatom_op op, uint32_t flags) {
     fold f = {type, op, identity(type, op), -1};
+    if (is_exact(type, op))
+        exact_oracle->clear();
     if (flags & CUATOM_FORTRAN && is_real(type) && op != CUATOM_SUM)
         f.value.real = copysign(type == CUATOM_F64 ? DBL_MAX : FLT_MAX, f.value.real);
     return f;
@@ -92,6 +110,8 @@ static inline fold empty_fold(int type, cuatom_op op, uint32_t flags) {
 
 static inline void fold_in(fold *f, number x, int64_t index) {
     const int type = f->type;
+    if (is_exact(type, f->op))
+        exact_oracle->add(x.real);
     if (f->op == CUATOM_SUM) {
         f->value = is_real(type)
                        ? real(f->value.real + x.real)
@@ -106,6 +126,11 @@ static inline void fold_in(fold *f, number x, int64_t index) {
     } else if (is_real(type) && x.real == f->value.real && (signbit(x.real) != 0) == min) {
         f->value = x;
     }
+}
+
+/* For a result of `type`, which a sum may have wider than its terms. */
+static inline number result_of(const fold *f, int type) {
+    return is_exact(type, f->op) ? real(exact_oracle->rounded(type)) : f->value;
 }
 
 /* What atomics and scatters leave in a place that held `stored`. */

@@ -109,7 +109,9 @@ void fill_constant(array *a, number value) {
 
 void fill_for(array *a, cuatom_op op) {
     static const double not_finite[] = {INFINITY, -INFINITY, NAN};
-    if (op != CUATOM_SUM) {
+    if (is_exact(a->view.type, op)) {
+        exact_oracle->fill(a);
+    } else if (op != CUATOM_SUM) {
         fill(a, one_in(4) ? SPREAD : (pattern)random_below(ORDER_PATTERNS));
     } else if (is_real(a->view.type) && a->count < 100000 && one_in(20)) {
         fill_constant(a, real(-0.0));

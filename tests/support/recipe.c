@@ -21,14 +21,16 @@ int64_t affordable_length(int64_t n) {
 int repetitions(int usual) {
     if (requested_size() == SIZE_SMALL)
         return 1 + usual / 25;
-    return on_device ? 3 * usual : usual;
+    return usual;
 }
 
 /* The serial reference sets the pace, so a sweep leaves out some long cases. */
 static void offer(const recipe *r, case_check *check) {
     const int64_t count = count_of(r->shape);
-    if (requested_size() == SIZE_SMALL ? count > SMALL_MOST || !one_in(16)
-                                       : random_below(count) > (on_device ? 250000 : 20000))
+    if (requested_size() == SIZE_SMALL
+            ? count > SMALL_MOST || !one_in(16)
+            : (exact_oracle && count < 1000 && one_in(2)) ||
+                  (exact_oracle ? 3 : 1) * random_below(count) > (on_device ? 100000 : 20000))
         return;
     begin_case();
     check(r);
@@ -120,7 +122,7 @@ void sweep_lines(int variant, case_check *check) {
 }
 
 void sweep_memories(int variant, case_check *check) {
-    for (int k = 0; k < repetitions(3); k++) {
+    for (int k = 0; k < repetitions(6); k++) {
         begin_case();
         if (k == 0)
             input_memory = CUATOM_MEMORY_MANAGED;
@@ -244,6 +246,34 @@ lines lines_of(shape s, int dim) {
     for (int d = 0; d < dim; d++)
         l.step *= s.extent[d];
     return l;
+}
+
+void want_cell_sums(array *cells, const int64_t *cell, const number *term, int64_t n) {
+    const int type = cells->view.type;
+    number *sum = wanted(cells);
+    if (!exact_oracle || !is_real(type)) {
+        for (int64_t i = 0; i < n; i++)
+            if (cell[i] >= 0)
+                sum[cell[i]] = fold_into(type, CUATOM_SUM, sum[cell[i]], term[i]);
+        return;
+    }
+    /* The oracle keeps one sum at a time, so each cell's terms are chained. */
+    int64_t *last = case_scratch(cells->count, sizeof *last);
+    int64_t *earlier = case_scratch(n, sizeof *earlier);
+    for (int64_t k = 0; k < cells->count; k++)
+        last[k] = -1;
+    for (int64_t i = 0; i < n; i++)
+        if (cell[i] >= 0) {
+            earlier[i] = last[cell[i]];
+            last[cell[i]] = i;
+        }
+    for (int64_t k = 0; k < cells->count; k++) {
+        fold f = empty_fold(type, CUATOM_SUM, 0);
+        fold_in(&f, sum[k], 0);
+        for (int64_t i = last[k]; i >= 0; i = earlier[i])
+            fold_in(&f, term[i], 0);
+        sum[k] = result_of(&f, type);
+    }
 }
 
 int64_t line_start(lines l, int64_t j) {

@@ -32,7 +32,7 @@ recipe recipe_for(int variant, int64_t n);
 /* `n`, or a length that a sanitizer gets through. */
 int64_t affordable_length(int64_t n);
 
-/* `usual` on the CPU; more on the GPU, and fewer under a sanitizer. */
+/* `usual`, or fewer under a sanitizer. */
 int repetitions(int usual);
 
 typedef void case_check(const recipe *r);
@@ -76,6 +76,9 @@ typedef struct lines {
 
 lines lines_of(shape s, int dim);
 int64_t line_start(lines l, int64_t j);
+
+/* Adds each term to the cell that it names, or to none for -1. */
+void want_cell_sums(array *cells, const int64_t *cell, const number *term, int64_t n);
 
 /* The families' checks, each against its serial reference. */
 case_check check_reduce, check_per_dim, check_atomic, check_extrema, check_scan, check_histogram,

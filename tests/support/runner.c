@@ -193,6 +193,7 @@ static int supervise(const test_entry *tests, int count) {
 int run_tests(const test_entry *tests, int count) {
     const double start = seconds();
     setvbuf(stdout, NULL, _IOLBF, 0);
+    unsetenv("CUATOM_EXACT"); /* each test chooses its mode */
     /* Reusing the heap's pages halves the time of the long cases. */
     mallopt(M_MMAP_MAX, 0);
     mallopt(M_TRIM_THRESHOLD, -1);
