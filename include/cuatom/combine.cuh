@@ -96,14 +96,14 @@ struct offer {
     }
 
     /* A look costs nearly as much as an uncontended atomic, and is wasted on an offer
-     * that wins. So the lanes with the first lane's address look ahead, and the
-     * others look only if none of those is winning. */
+     * that wins. So the lanes in the first lane's cache line look ahead, with one
+     * request, and the others look only if none of those is winning. */
     __device__ __forceinline__ void look_if_it_pays(T x) {
         if (Op::always_looks || !__isGlobal(address))
             return look();
         const unsigned lanes = __activemask();
-        const auto mine = (unsigned long long)address;
-        if (from_lane(lanes, mine, __ffs(int(lanes)) - 1) == mine)
+        const auto line = unsigned((size_t)address / 128);
+        if (from_lane(lanes, line, __ffs(int(lanes)) - 1) == line)
             look();
         const bool winning = __any_sync(lanes, looked && Op::changes(seen, x));
         if (!looked && (!winning || Op::is_skipped(x)))
