@@ -78,5 +78,6 @@ const cuatom_backend cuatom_cpu_backend = {
     .scatter = cuatom_cpu_scatter,
     .pack = cuatom_cpu_pack,
     .group = cuatom_cpu_group,
+    .span = cuatom_cpu_find_span,
     .describe = describe,
 };

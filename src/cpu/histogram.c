@@ -122,18 +122,18 @@ cuatom_status cuatom_cpu_histogram(cuatom_workspace *workspace, const cuatom_his
             return CUATOM_SUCCESS;
 
     binning plan = {.job = job,
-                    .tally = {.table = job->counts,
-                              .slots = job->cells,
+                    .tally = {.results = job->counts,
+                              .cells = job->cells,
                               .type = job->weights.type ? CUATOM_F64 : CUATOM_I64,
-                              .op = CUATOM_SUM}};
-    CUATOM_TRY(cuatom_cpu_divide_tally(workspace, &plan.tally, &job->field.x));
+                              .op = CUATOM_SUM,
+                              .accumulate = job->accumulate,
+                              .exact = &job->exact}};
+    CUATOM_TRY(cuatom_cpu_open_tally(workspace, &plan.tally, &job->field.x));
     for (int v = 0; v < job->variables; v++) {
         plan.axis[v] = job->axis[v];
         prepare_axis(&plan.axis[v], job->accumulate);
     }
-    if (!job->accumulate)
-        memset(job->counts, 0, (size_t)(job->cells * cuatom_type_size(plan.tally.type)));
     cuatom_cpu_run(plan.tally.parts, plan.tally.parts, bin_part, &plan);
-    cuatom_cpu_merge_parts(&plan.tally);
+    cuatom_cpu_close_tally(&plan.tally);
     return CUATOM_SUCCESS;
 }

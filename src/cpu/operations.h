@@ -12,6 +12,13 @@ cuatom_status cuatom_cpu_scan(cuatom_workspace *workspace, const cuatom_scan_job
 cuatom_status cuatom_cpu_scatter(cuatom_workspace *workspace, const cuatom_scatter_job *job);
 cuatom_status cuatom_cpu_pack(cuatom_workspace *workspace, const cuatom_pack_job *job);
 cuatom_status cuatom_cpu_group(cuatom_workspace *workspace, const cuatom_group_job *job);
+cuatom_status cuatom_cpu_find_span(cuatom_workspace *workspace, const cuatom_field *field,
+                                   cuatom_span *span);
+
+/* Exact mode's share of reduce and scan, for one line or more. */
+cuatom_status cuatom_cpu_sum_exactly(cuatom_workspace *workspace, const cuatom_reduce_job *job);
+cuatom_status cuatom_cpu_scan_exactly(cuatom_workspace *workspace, const cuatom_scan_job *job,
+                                      double start);
 
 static inline void cuatom_cpu_raise(cuatom_workspace *workspace, cuatom_fault_kind kind,
                                     int64_t detail) {

@@ -168,6 +168,8 @@ cuatom_status cuatom_cpu_reduce(cuatom_workspace *workspace, const cuatom_reduce
                       .length = x->along.count};
     if (plan.lines == 0)
         return CUATOM_SUCCESS;
+    if (job->exact)
+        return cuatom_cpu_sum_exactly(workspace, job);
 
     cuatom_field transposed;
     if (plan.sweep) {

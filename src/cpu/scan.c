@@ -2,6 +2,7 @@
  * into its piece combined with the terms since then. One thread gets each carry as it
  * goes and several get them from a first pass, with the same bits either way. */
 #include "cpu/operations.h"
+#include "cpu/segments.h"
 #include "cpu/terms.h"
 
 enum { PIECE = 1 << 15, LINES_PER_THREAD = 2, NARROWEST_SWEEP = 64 };
@@ -55,40 +56,7 @@ static void store_prefixes(const cuatom_scan_job *job, cuatom_cpu_span span, con
     cuatom_cpu_put(&job->out, span, values);
 }
 
-CUATOM_CPU_SIMD void compare_labels(int type, uint8_t *restrict differs, const void *a,
-                                    const void *b, int length) {
-    if (type == CUATOM_I8) {
-        for (int i = 0; i < length; i++)
-            differs[i] = ((const int8_t *)a)[i] != ((const int8_t *)b)[i];
-    } else {
-        for (int i = 0; i < length; i++)
-            differs[i] = ((const int32_t *)a)[i] != ((const int32_t *)b)[i];
-    }
-}
-
-/* Flags the elements of `span` whose segment is not that of their partners in `before`. */
-static void find_heads(uint8_t *heads, const cuatom_operand *segments, cuatom_cpu_span span,
-                       cuatom_cpu_span before) {
-    cuatom_cpu_buffer own, earlier;
-    compare_labels(segments->type, heads, cuatom_cpu_fetch(segments, span, &own),
-                   cuatom_cpu_fetch(segments, before, &earlier), span.length);
-}
-
 /* ---- Along one line ---- */
-
-/* NULL when no segment begins in the span, apart from the line's first. */
-static const uint8_t *heads_on_line(uint8_t *heads, const cuatom_operand *segments,
-                                    cuatom_cpu_span span) {
-    if (!segments->type)
-        return NULL;
-    const int skipped = span.first == 0 ? 1 : 0;
-    const cuatom_cpu_span rest = {span.line, span.first + skipped, span.length - skipped};
-    heads[0] = 0;
-    if (rest.length > 0)
-        find_heads(heads + skipped, segments, rest,
-                   (cuatom_cpu_span){rest.line, rest.first - 1, rest.length});
-    return memchr(heads, 1, (size_t)span.length) ? heads : NULL;
-}
 
 /* Combining a run of terms first leaves one step of each run waiting for the run before. */
 CUATOM_CPU_TEMPLATE void scan_run(cuatom_cpu_fold fold, bool exclusive, prefix *state, void *out,
@@ -148,7 +116,7 @@ static prefix scan_piece(const scanning *plan, int64_t line, int64_t piece, cuat
     cuatom_cpu_buffer buffer;
     for (cuatom_cpu_open(&block, &job->field, line, range); cuatom_cpu_next(&block);) {
         const void *terms = cuatom_cpu_terms(&block, job->op, &buffer);
-        const uint8_t *heads = heads_on_line(flags, &job->segments, block.span);
+        const uint8_t *heads = cuatom_cpu_heads_along(flags, &job->segments, block.span);
         void *out = NULL;
         if (write)
             out =
@@ -210,10 +178,9 @@ static cuatom_status scan_in_two_passes(cuatom_workspace *workspace, scanning *p
 /* ---- Across many lines ---- */
 
 static void restart_segments(const scanning *plan, int64_t *running, cuatom_cpu_span span) {
-    uint8_t heads[CUATOM_CPU_BLOCK];
-    find_heads(heads, &plan->job->segments, span,
-               (cuatom_cpu_span){span.line - 1, span.first, span.length});
-    for (int j = 0; j < span.length; j++)
+    uint8_t flags[CUATOM_CPU_BLOCK];
+    const uint8_t *heads = cuatom_cpu_heads_across(flags, &plan->job->segments, span);
+    for (int j = 0; heads && j < span.length; j++)
         running[j] = heads[j] ? plan->start.integer : running[j];
 }
 
@@ -222,8 +189,7 @@ static void step_lines(const scanning *plan, int64_t *running, const cuatom_cpu_
     const cuatom_scan_job *job = plan->job;
     const cuatom_cpu_span span = block->span;
     cuatom_cpu_buffer before, buffer;
-    if (job->segments.type && span.line > 0)
-        restart_segments(plan, running, span);
+    restart_segments(plan, running, span);
     if (job->exclusive)
         memcpy(&before, running, (size_t)span.length * sizeof *running);
     cuatom_cpu_combine_each(plan->fold, running, cuatom_cpu_terms(block, job->op, &buffer),
@@ -245,11 +211,7 @@ static void sweep_lines(void *argument, int64_t group) {
 }
 
 static void sweep(scanning plan, int threads) {
-    cuatom_scan_job transposed = *plan.job;
-    cuatom_cpu_transpose(&transposed.field.x);
-    cuatom_cpu_transpose(&transposed.field.mask);
-    cuatom_cpu_transpose(&transposed.segments);
-    cuatom_cpu_transpose(&transposed.out);
+    const cuatom_scan_job transposed = cuatom_cpu_transposed_scan(plan.job);
     plan.job = &transposed;
     const int64_t width =
         cuatom_cpu_clamp(cuatom_cpu_cover(plan.lines, threads), NARROWEST_SWEEP, CUATOM_CPU_BLOCK);
@@ -267,6 +229,8 @@ cuatom_status cuatom_cpu_scan(cuatom_workspace *workspace, const cuatom_scan_job
     if (plan.lines == 0)
         return CUATOM_SUCCESS;
     plan.start = first_term(job, plan.fold);
+    if (job->exact)
+        return cuatom_cpu_scan_exactly(workspace, job, plan.start.real);
     const int threads = cuatom_cpu_threads(plan.lines * plan.length);
     if (cuatom_cpu_should_sweep(x)) {
         sweep(plan, threads);

@@ -98,12 +98,16 @@ cuatom_status cuatom_cpu_scatter(cuatom_workspace *workspace, const cuatom_scatt
     const cuatom_operand *x = &job->field.x;
     scattering plan;
     plan.job = job;
-    plan.tally = (cuatom_cpu_tally){
-        .table = job->table, .slots = job->slots, .type = x->type, .op = (int)job->op};
-    CUATOM_TRY(cuatom_cpu_divide_tally(workspace, &plan.tally, x));
+    plan.tally = (cuatom_cpu_tally){.results = job->table,
+                                    .cells = job->slots,
+                                    .type = x->type,
+                                    .op = (int)job->op,
+                                    .accumulate = true,
+                                    .exact = &job->exact};
+    CUATOM_TRY(cuatom_cpu_open_tally(workspace, &plan.tally, x));
     plan.parts = plan.tally.parts;
     cuatom_cpu_run(plan.parts, plan.parts, scatter_part, &plan);
-    cuatom_cpu_merge_parts(&plan.tally);
+    cuatom_cpu_close_tally(&plan.tally);
     for (int part = 0; part < plan.parts; part++) {
         if (plan.stray[part].raised) {
             cuatom_cpu_raise(workspace, CUATOM_FAULT_SLOT, plan.stray[part].detail);

@@ -2,7 +2,7 @@
 
 #include "cpu/terms.h"
 
-/* Copies may take this much, plus the size of the table and this share of the input. */
+/* Copies may take this much, plus this share of the input and the size of the results. */
 enum { FREE_BYTES = 2 << 20, INPUT_SHARE = 128 };
 
 /* A copy has to be cleared and merged, which only this many values a slot repay. */
@@ -12,21 +12,35 @@ static void *table_of(const cuatom_cpu_tally *tally, int64_t part) {
     return part == 0 ? tally->table : tally->copies + (part - 1) * tally->pitch;
 }
 
-cuatom_status cuatom_cpu_divide_tally(cuatom_workspace *workspace, cuatom_cpu_tally *tally,
-                                      const cuatom_operand *input) {
+static cuatom_status divide(cuatom_workspace *workspace, cuatom_cpu_tally *tally,
+                            const cuatom_operand *input) {
     const int64_t values = input->along.count, unit = CUATOM_SCRATCH_ALIGNMENT;
     tally->parts = cuatom_cpu_threads(values);
     if (tally->parts == 1)
         return CUATOM_SUCCESS;
-    tally->pitch = (tally->slots * cuatom_type_size(tally->type) / unit + 1) * unit;
+    tally->pitch = (tally->slots * cuatom_type_size(tally->slot_type) / unit + 1) * unit;
     const int64_t spare_bytes = FREE_BYTES + values / INPUT_SHARE * cuatom_type_size(input->type);
-    const int64_t affordable = 2 + spare_bytes / tally->pitch;
+    const int64_t affordable = (tally->exact->span ? 1 : 2) + spare_bytes / tally->pitch;
     const int64_t worthwhile = values / VALUES_PER_SLOT / (tally->slots + 1);
     tally->parts = (int)cuatom_cpu_clamp(cuatom_cpu_least(affordable, worthwhile), 1, tally->parts);
     if (tally->parts == 1)
         return CUATOM_SUCCESS;
     tally->copies = cuatom_scratch(workspace, (tally->parts - 1) * tally->pitch);
     return tally->copies ? CUATOM_SUCCESS : CUATOM_ERROR_MEMORY;
+}
+
+cuatom_status cuatom_cpu_open_tally(cuatom_workspace *workspace, cuatom_cpu_tally *tally,
+                                    const cuatom_operand *input) {
+    const cuatom_span *span = tally->exact->span;
+    if (span)
+        tally->layout = cuatom_limb_layout_of(*span, input->along.count);
+    tally->table = span ? tally->exact->limbs : tally->results;
+    tally->slots = tally->cells * (span ? tally->layout.limbs : 1);
+    tally->slot_type = span ? CUATOM_I64 : tally->type;
+    CUATOM_TRY(divide(workspace, tally, input));
+    if (span || !tally->accumulate)
+        memset(tally->table, 0, (size_t)(tally->slots * cuatom_type_size(tally->slot_type)));
+    return CUATOM_SUCCESS;
 }
 
 CUATOM_CPU_TEMPLATE void fill_typed(int type, void *table, int64_t slots, cuatom_number value) {
@@ -39,13 +53,13 @@ void cuatom_cpu_begin_part(const cuatom_cpu_tally *tally, int64_t part) {
     if (part == 0)
         return;
     cuatom_number inert;
-    if (cuatom_is_real(tally->type))
+    if (cuatom_is_real(tally->slot_type))
         inert.real = tally->op == CUATOM_SUM ? -0.0 : NAN;
     else if (tally->op == CUATOM_SUM)
         inert.integer = 0;
     else
-        inert = cuatom_key_number(INT64_MAX, tally->type, cuatom_flip(tally->op), false);
-    CUATOM_CPU_FOR_TYPE(fill_typed, tally->type, table_of(tally, part), tally->slots, inert);
+        inert = cuatom_key_number(INT64_MAX, tally->slot_type, cuatom_flip(tally->op), false);
+    CUATOM_CPU_FOR_TYPE(fill_typed, tally->slot_type, table_of(tally, part), tally->slots, inert);
 }
 
 CUATOM_CPU_SIMD bool any_skipped(const int64_t *slot, int length) {
@@ -104,15 +118,38 @@ CUATOM_CPU_TEMPLATE void fold_any(int type, int op, void *table, const int64_t *
         CUATOM_CPU_FOR_TYPE(fold_by, type, CUATOM_MAX, table, slot, values, taken, count);
 }
 
-void cuatom_cpu_tally_up(const cuatom_cpu_tally *tally, int64_t part, const int64_t *slot,
-                         const void *values, int length) {
-    void *table = table_of(tally, part);
+/* A part beyond the cell is 0, and adding it to the last limb is cheaper than a branch. */
+static void add_to_limbs(int64_t *restrict limbs, cuatom_limb_layout layout, const int64_t *cell,
+                         const double *x, int length) {
+    for (int i = 0; i < length; i++) {
+        if (cell[i] < 0)
+            continue;
+        const cuatom_addend addend = cuatom_limb_addend(&layout, x[i]);
+        int64_t *limb = limbs + cell[i] * layout.limbs;
+#pragma GCC unroll 3
+        for (int k = 0; k < 3; k++)
+            limb[cuatom_cpu_least(addend.first + k, layout.limbs - 1)] += addend.part[k];
+    }
+}
+
+static void fold(const cuatom_cpu_tally *tally, void *table, const int64_t *slot,
+                 const void *values, int length) {
     uint16_t taken[CUATOM_CPU_BLOCK];
     if (any_skipped(slot, length))
-        fold_any(tally->type, tally->op, table, slot, values, taken,
+        fold_any(tally->slot_type, tally->op, table, slot, values, taken,
                  list_taken(taken, slot, length));
     else
-        fold_any(tally->type, tally->op, table, slot, values, NULL, length);
+        fold_any(tally->slot_type, tally->op, table, slot, values, NULL, length);
+}
+
+void cuatom_cpu_tally_up(const cuatom_cpu_tally *tally, int64_t part, const int64_t *slot,
+                         const void *values, int length) {
+    cuatom_cpu_buffer buffer;
+    if (tally->exact->span)
+        add_to_limbs(table_of(tally, part), tally->layout, slot,
+                     cuatom_cpu_as_reals(values, tally->type, length, &buffer), length);
+    else
+        fold(tally, table_of(tally, part), slot, values, length);
 }
 
 static void merge_block(void *argument, int64_t block) {
@@ -124,12 +161,23 @@ static void merge_block(void *argument, int64_t block) {
         slot[i] = first + i;
     for (int part = 1; part < tally->parts; part++) {
         const char *copy = table_of(tally, part);
-        cuatom_cpu_tally_up(tally, 0, slot, copy + first * cuatom_type_size(tally->type), length);
+        fold(tally, tally->table, slot, copy + first * cuatom_type_size(tally->slot_type), length);
     }
 }
 
-void cuatom_cpu_merge_parts(cuatom_cpu_tally *tally) {
+static void round_block(void *argument, int64_t block) {
+    const cuatom_cpu_tally *tally = argument;
+    const int64_t end = cuatom_cpu_least((block + 1) * CUATOM_CPU_BLOCK, tally->cells);
+    for (int64_t cell = block * CUATOM_CPU_BLOCK; cell < end; cell++)
+        cuatom_finish_cell(tally->exact, &tally->layout, cell, tally->results, tally->type,
+                           tally->accumulate);
+}
+
+void cuatom_cpu_close_tally(cuatom_cpu_tally *tally) {
     if (tally->parts > 1)
         cuatom_cpu_run(cuatom_cpu_threads(tally->slots * tally->parts),
                        cuatom_cpu_cover(tally->slots, CUATOM_CPU_BLOCK), merge_block, tally);
+    if (tally->exact->span)
+        cuatom_cpu_run(cuatom_cpu_threads(tally->slots),
+                       cuatom_cpu_cover(tally->cells, CUATOM_CPU_BLOCK), round_block, tally);
 }

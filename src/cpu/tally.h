@@ -7,19 +7,26 @@
 #include "backend.h"
 
 typedef struct cuatom_cpu_tally {
+    void *results;
+    int64_t cells;
+    int type, op;
+    bool accumulate;
+    const cuatom_limb_table *exact;
+
+    /* Set by cuatom_cpu_open_tally. Exact sums are made in a table of limbs. */
     void *table;
     int64_t slots;
-    int type, op;
-
-    /* Set by cuatom_cpu_divide_tally. */
+    int slot_type;
+    cuatom_limb_layout layout;
     int parts;
     int64_t pitch;
     char *copies;
 } cuatom_cpu_tally;
 
-/* Chooses `parts` for the values of `input`, and finds room for their copies. */
-cuatom_status cuatom_cpu_divide_tally(cuatom_workspace *workspace, cuatom_cpu_tally *tally,
-                                      const cuatom_operand *input);
+/* Chooses `parts` for the values of `input`, finds room for their copies, and then
+ * clears the results unless they accumulate. */
+cuatom_status cuatom_cpu_open_tally(cuatom_workspace *workspace, cuatom_cpu_tally *tally,
+                                    const cuatom_operand *input);
 
 /* Readies a part's copy; called by the thread that will use it. */
 void cuatom_cpu_begin_part(const cuatom_cpu_tally *tally, int64_t part);
@@ -28,6 +35,7 @@ void cuatom_cpu_begin_part(const cuatom_cpu_tally *tally, int64_t part);
 void cuatom_cpu_tally_up(const cuatom_cpu_tally *tally, int64_t part, const int64_t *slot,
                          const void *values, int length);
 
-void cuatom_cpu_merge_parts(cuatom_cpu_tally *tally);
+/* Merges the parts into the results. */
+void cuatom_cpu_close_tally(cuatom_cpu_tally *tally);
 
 #endif

@@ -1,0 +1,147 @@
+/* Neighbouring values seldom differ enough to need the wide accumulator. Each is split
+ * into two integers, of a high and a low unit, and those are added in vectors. */
+#include "cpu/exact.h"
+
+#include "cpu/operations.h"
+#include "cpu/terms.h"
+
+enum {
+    PART_BITS = 51,
+    HEADROOM_BITS = 4, /* so that a unit also suits the next block */
+    LOWEST_UNIT = CUATOM_LOWEST_BIT + PART_BITS,
+    HIGHEST_UNIT = DBL_MAX_EXP - DBL_MANT_DIG,
+    MOST_SPLIT = 2048, /* values whose parts cannot overflow 64 bits */
+    STREAMS = 4
+};
+
+typedef struct parts {
+    uint64_t high, low;
+    int64_t misfit, rest; /* evidence that a value was too large, or had lower bits */
+} parts;
+
+/* Adding this rounds a small enough value to the unit, and leaves it in the low bits. */
+static double splitter(int unit) {
+    return 1.5 * cuatom_power_of_two(unit + DBL_MANT_DIG - 1);
+}
+
+CUATOM_CPU_TEMPLATE void split(parts *sum, double x, double upper, double lower) {
+    const double high = x + upper, remainder = x - (high - upper), low = remainder + lower;
+    sum->high += (uint64_t)cuatom_bits_f64(high);
+    sum->low += (uint64_t)cuatom_bits_f64(low);
+    sum->misfit |= cuatom_bits_f64(high) ^ cuatom_bits_f64(upper);
+    sum->rest |= cuatom_bits_f64(remainder - (low - lower));
+}
+
+/* Takes `length` values from one place, or from each of four that are `apart`.
+ * False, with nothing added, when the unit does not suit them all. */
+CUATOM_CPU_SIMD bool add_split(cuatom_cpu_total *total, const double *x, int length,
+                               int64_t apart) {
+    const int unit = total->unit;
+    const double upper = splitter(unit), lower = splitter(unit - PART_BITS);
+    parts sum = {0, 0, 0, 0};
+    if (apart) {
+        for (int64_t i = 0; i < length; i++) {
+            split(&sum, x[i], upper, lower);
+            split(&sum, x[i + apart], upper, lower);
+            split(&sum, x[i + 2 * apart], upper, lower);
+            split(&sum, x[i + 3 * apart], upper, lower);
+        }
+    } else {
+        for (int i = 0; i < length; i++)
+            split(&sum, x[i], upper, lower);
+    }
+    if (sum.misfit >> (DBL_MANT_DIG - 1) || sum.rest & INT64_MAX)
+        return false;
+    const uint64_t count = (uint64_t)length * (apart ? STREAMS : 1);
+    const int64_t high = (int64_t)(sum.high - count * (uint64_t)cuatom_bits_f64(upper));
+    const int64_t low = (int64_t)(sum.low - count * (uint64_t)cuatom_bits_f64(lower));
+    cuatom_wide_take(&total->wide, cuatom_scaled_addend(high, unit));
+    cuatom_wide_take(&total->wide, cuatom_scaled_addend(low, unit - PART_BITS));
+    return true;
+}
+
+/* Bits of magnitudes, which are ordered as the magnitudes are. */
+typedef struct magnitudes {
+    int64_t below_smallest, largest; /* of the finite ones that are not 0 */
+    int64_t specials;
+} magnitudes;
+
+CUATOM_CPU_SIMD magnitudes measure(const double *x, int length) {
+    int64_t below_smallest = INT64_MAX, largest = 0, specials = 0;
+    for (int i = 0; i < length; i++) {
+        const int64_t bits = cuatom_bits_f64(x[i]) & INT64_MAX, below = (bits - 1) & INT64_MAX;
+        const int64_t special = -(int64_t)(bits >= CUATOM_INFINITY_BITS_F64);
+        const int64_t finite = bits & ~special;
+        below_smallest = below < below_smallest ? below : below_smallest;
+        largest = finite > largest ? finite : largest;
+        specials |= special;
+    }
+    return (magnitudes){below_smallest, largest, specials};
+}
+
+static cuatom_span span_of(const double *x, int length, int type) {
+    const magnitudes found = measure(x, length);
+    const double smallest = found.largest ? cuatom_from_bits_f64(found.below_smallest + 1) : 0;
+    return cuatom_span_between(smallest, cuatom_from_bits_f64(found.largest), found.specials, type);
+}
+
+static void add_run(cuatom_cpu_total *total, const double *x, int length) {
+    if (add_split(total, x, length, 0))
+        return;
+    const int unit = span_of(x, length, CUATOM_F64).highest + HEADROOM_BITS - PART_BITS;
+    total->unit = (int)cuatom_cpu_clamp(unit, LOWEST_UNIT, HIGHEST_UNIT);
+    if (!add_split(total, x, length, 0))
+        for (int i = 0; i < length; i++)
+            cuatom_wide_add(&total->wide, x[i]);
+}
+
+void cuatom_cpu_add_exactly(cuatom_cpu_total *total, const double *x, int length) {
+    const int apart = cuatom_cpu_stream_length(length), step = MOST_SPLIT / STREAMS;
+    for (int i = 0; i < apart; i += step) {
+        const int run = (int)cuatom_cpu_least(apart - i, step);
+        if (!add_split(total, x + i, run, apart))
+            for (int64_t stream = 0; stream < STREAMS; stream++)
+                add_run(total, x + i + stream * apart, run);
+    }
+    if (length > STREAMS * apart)
+        add_run(total, x + (int64_t)STREAMS * apart, length - STREAMS * apart);
+    total->unsettled += length;
+    if (total->unsettled > CUATOM_ADDS_BETWEEN_SETTLING / 2) {
+        cuatom_wide_settle(&total->wide);
+        total->unsettled = 0;
+    }
+}
+
+/* ---- The span of a field ---- */
+
+typedef struct spanning {
+    const cuatom_field *field;
+    int parts;
+    cuatom_span span[CUATOM_CPU_MAX_THREADS];
+} spanning;
+
+static void span_part(void *argument, int64_t part) {
+    spanning *plan = argument;
+    cuatom_span span = cuatom_empty_span();
+    cuatom_cpu_block block;
+    cuatom_cpu_buffer buffer;
+    cuatom_cpu_open(&block, plan->field, 0,
+                    cuatom_cpu_share(plan->field->x.along.count, plan->parts, part));
+    while (cuatom_cpu_next(&block))
+        span = cuatom_join_spans(span, span_of(cuatom_cpu_terms(&block, CUATOM_SUM, &buffer),
+                                               block.span.length, block.type));
+    plan->span[part] = span;
+}
+
+cuatom_status cuatom_cpu_find_span(cuatom_workspace *workspace, const cuatom_field *field,
+                                   cuatom_span *span) {
+    (void)workspace;
+    spanning plan;
+    plan.field = field;
+    plan.parts = cuatom_cpu_threads(field->x.along.count);
+    cuatom_cpu_run(plan.parts, plan.parts, span_part, &plan);
+    *span = cuatom_empty_span();
+    for (int part = 0; part < plan.parts; part++)
+        *span = cuatom_join_spans(*span, plan.span[part]);
+    return CUATOM_SUCCESS;
+}

@@ -1,0 +1,198 @@
+/* Prefix sums in exact mode. Threads that share a line first add up their pieces. */
+#include "cpu/exact.h"
+#include "cpu/operations.h"
+#include "cpu/segments.h"
+#include "cpu/terms.h"
+
+typedef struct summary {
+    cuatom_wide sum; /* of the piece's last segment; later, the carry into the piece */
+    bool restarted;
+} summary;
+
+typedef struct scanning {
+    const cuatom_scan_job *job; /* transposed for a sweep */
+    double start;
+    int64_t lines, length, groups, pieces;
+    summary *summaries; /* [lines][pieces] */
+} scanning;
+
+static inline void restart(cuatom_running *running, cuatom_wide *wide, double start) {
+    *running = cuatom_running_zero();
+    cuatom_running_add(running, wide, start);
+}
+
+static void begin_line(const scanning *plan, cuatom_cpu_stepper *sum) {
+    if (plan->job->wide_start) {
+        sum->wide = *plan->job->wide_start;
+        sum->running = cuatom_running_from(&sum->wide);
+    } else {
+        restart(&sum->running, &sum->wide, plan->start);
+    }
+}
+
+static void end_line(const cuatom_scan_job *job, int64_t line, cuatom_cpu_stepper *sum) {
+    if (job->total)
+        cuatom_store_rounded(job->total, job->total_type, line,
+                             cuatom_running_round(&sum->running, &sum->wide, job->total_type));
+}
+
+/* Adds a term, and gives its prefix. */
+CUATOM_CPU_TEMPLATE double step(cuatom_running *running, cuatom_wide *wide, double term, int type,
+                                bool exclusive) {
+    const double before = exclusive ? cuatom_running_round(running, wide, type) : 0;
+    cuatom_running_add(running, wide, term);
+    return exclusive ? before : cuatom_running_round(running, wide, type);
+}
+
+static void scan_range(const scanning *plan, cuatom_cpu_stepper *sum, int64_t line,
+                       cuatom_cpu_range range) {
+    const cuatom_scan_job *job = plan->job;
+    const int type = job->out.type;
+    uint8_t flags[CUATOM_CPU_BLOCK];
+    cuatom_cpu_block block;
+    cuatom_cpu_buffer widened, buffer;
+    for (cuatom_cpu_open(&block, &job->field, line, range); cuatom_cpu_next(&block);) {
+        const double *terms = cuatom_cpu_terms(&block, CUATOM_SUM, &widened);
+        const uint8_t *heads = cuatom_cpu_heads_along(flags, &job->segments, block.span);
+        void *out = cuatom_cpu_place(&job->out, block.span, &buffer);
+        /* After a cancellation a pair of doubles may be enough again. */
+        cuatom_running running =
+            sum->running.top < 0 ? sum->running : cuatom_running_from(&sum->wide);
+        for (int i = 0; i < block.span.length; i++) {
+            if (heads && heads[i])
+                restart(&running, &sum->wide, plan->start);
+            cuatom_store_rounded(out, type, i,
+                                 step(&running, &sum->wide, terms[i], type, job->exclusive));
+        }
+        sum->running = running;
+        cuatom_cpu_put(&job->out, block.span, out);
+    }
+    if (range.end == plan->length)
+        end_line(job, line, sum);
+}
+
+static void scan_lines(void *argument, int64_t group) {
+    const scanning *plan = argument;
+    const cuatom_cpu_range lines = cuatom_cpu_share(plan->lines, plan->groups, group);
+    cuatom_cpu_stepper sum;
+    for (int64_t line = lines.first; line < lines.end; line++) {
+        begin_line(plan, &sum);
+        scan_range(plan, &sum, line, (cuatom_cpu_range){0, plan->length});
+    }
+}
+
+/* ---- Few long lines, in two passes ---- */
+
+static cuatom_cpu_range piece_of(const scanning *plan, int64_t task) {
+    return cuatom_cpu_share(plan->length, plan->pieces, task % plan->pieces);
+}
+
+static void summarise_piece(void *argument, int64_t task) {
+    const scanning *plan = argument;
+    const cuatom_scan_job *job = plan->job;
+    cuatom_cpu_total total = {0};
+    bool restarted = false;
+    uint8_t flags[CUATOM_CPU_BLOCK];
+    cuatom_cpu_block block;
+    cuatom_cpu_buffer buffer;
+    cuatom_cpu_open(&block, &job->field, task / plan->pieces, piece_of(plan, task));
+    while (cuatom_cpu_next(&block)) {
+        const double *terms = cuatom_cpu_terms(&block, CUATOM_SUM, &buffer);
+        const uint8_t *heads = cuatom_cpu_heads_along(flags, &job->segments, block.span);
+        int first = 0;
+        if (heads) {
+            first = (int)((const uint8_t *)memrchr(heads, 1, (size_t)block.span.length) - heads);
+            total = (cuatom_cpu_total){.unit = total.unit};
+            cuatom_wide_add(&total.wide, plan->start);
+            restarted = true;
+        }
+        cuatom_cpu_add_exactly(&total, terms + first, block.span.length - first);
+    }
+    cuatom_wide_settle(&total.wide);
+    plan->summaries[task] = (summary){total.wide, restarted};
+}
+
+static void carry_along(const scanning *plan, summary *pieces) {
+    cuatom_cpu_stepper carry;
+    begin_line(plan, &carry);
+    cuatom_running_widen(&carry.running, &carry.wide);
+    for (summary *piece = pieces; piece < pieces + plan->pieces; piece++) {
+        const cuatom_wide own = piece->sum;
+        piece->sum = carry.wide;
+        if (piece->restarted)
+            carry.wide = own;
+        else
+            cuatom_wide_join(&carry.wide, &own);
+    }
+}
+
+static void finish_piece(void *argument, int64_t task) {
+    const scanning *plan = argument;
+    cuatom_cpu_stepper sum = {.wide = plan->summaries[task].sum};
+    sum.running = cuatom_running_from(&sum.wide);
+    scan_range(plan, &sum, task / plan->pieces, piece_of(plan, task));
+}
+
+static cuatom_status scan_in_two_passes(cuatom_workspace *workspace, scanning *plan, int threads) {
+    const int64_t tasks = plan->lines * plan->pieces;
+    plan->summaries = cuatom_scratch(workspace, tasks * (int64_t)sizeof(summary));
+    if (!plan->summaries)
+        return CUATOM_ERROR_MEMORY;
+    cuatom_cpu_run(threads, tasks, summarise_piece, plan);
+    for (int64_t line = 0; line < plan->lines; line++)
+        carry_along(plan, plan->summaries + line * plan->pieces);
+    cuatom_cpu_run(threads, tasks, finish_piece, plan);
+    return CUATOM_SUCCESS;
+}
+
+/* ---- Across many lines ---- */
+
+static void sweep_lines(void *argument, int64_t group) {
+    const scanning *plan = argument;
+    const cuatom_scan_job *job = plan->job;
+    const cuatom_cpu_range lines = cuatom_cpu_share(plan->lines, plan->groups, group);
+    const int width = (int)(lines.end - lines.first), type = job->out.type;
+    cuatom_cpu_stepper sum[CUATOM_CPU_EXACT_SWEEP];
+    uint8_t flags[CUATOM_CPU_EXACT_SWEEP];
+    cuatom_cpu_block block;
+    cuatom_cpu_buffer widened, buffer;
+    for (int j = 0; j < width; j++)
+        begin_line(plan, &sum[j]);
+    for (int64_t place = 0; place < plan->length; place++) {
+        const cuatom_cpu_span span = {place, lines.first, width};
+        cuatom_cpu_read(&block, &job->field, span);
+        const double *terms = cuatom_cpu_terms(&block, CUATOM_SUM, &widened);
+        const uint8_t *heads = cuatom_cpu_heads_across(flags, &job->segments, span);
+        void *out = cuatom_cpu_place(&job->out, span, &buffer);
+        for (int j = 0; j < width; j++) {
+            if (heads && heads[j])
+                begin_line(plan, &sum[j]);
+            cuatom_store_rounded(
+                out, type, j, step(&sum[j].running, &sum[j].wide, terms[j], type, job->exclusive));
+        }
+        cuatom_cpu_put(&job->out, span, out);
+    }
+    for (int j = 0; j < width; j++)
+        end_line(job, lines.first + j, &sum[j]);
+}
+
+cuatom_status cuatom_cpu_scan_exactly(cuatom_workspace *workspace, const cuatom_scan_job *job,
+                                      double start) {
+    const cuatom_operand *x = &job->field.x;
+    scanning plan = {
+        .job = job, .start = start, .lines = x->across.count, .length = x->along.count};
+    const int threads = cuatom_cpu_threads(plan.lines * plan.length);
+    if (cuatom_cpu_should_sweep(x)) {
+        const cuatom_scan_job transposed = cuatom_cpu_transposed_scan(job);
+        plan.job = &transposed;
+        plan.groups = cuatom_cpu_exact_sweeps(plan.lines, threads);
+        cuatom_cpu_run(threads, plan.groups, sweep_lines, &plan);
+        return CUATOM_SUCCESS;
+    }
+    plan.pieces = cuatom_cpu_exact_pieces(plan.lines, threads);
+    if (plan.pieces > 1)
+        return scan_in_two_passes(workspace, &plan, threads);
+    plan.groups = threads;
+    cuatom_cpu_run(threads, plan.groups, scan_lines, &plan);
+    return CUATOM_SUCCESS;
+}
