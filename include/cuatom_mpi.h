@@ -6,9 +6,9 @@
  * empty, and ranks may mix GPU and host data. Results may go to either side.
  *
  * A failure on one rank gives every rank the same status, and a message that
- * names the lowest rank that failed. Types, options, bins and global extents
- * that differ between ranks are an error too. Only CUATOM_ERROR_MPI and a bad
- * `comm` are reported without consulting the other ranks.
+ * names the lowest rank that failed. Types, options, bins, global extents
+ * and exact modes that differ between ranks are an error too. Only
+ * CUATOM_ERROR_MPI and a bad `comm` are reported without consulting the other ranks.
  *
  * On an asynchronous context these calls wait, as cuatom_synchronize does. */
 #ifndef CUATOM_MPI_H
@@ -56,7 +56,8 @@ cuatom_status cuatom_mpi_maxloc_f32(cuatom_context *ctx, const float *x, int64_t
 cuatom_status cuatom_mpi_maxloc_i32(cuatom_context *ctx, const int32_t *x, int64_t n, int64_t offset, int32_t *max, int64_t *index, MPI_Comm comm);
 cuatom_status cuatom_mpi_maxloc_i64(cuatom_context *ctx, const int64_t *x, int64_t n, int64_t offset, int64_t *max, int64_t *index, MPI_Comm comm);
 
-/* A real sum is the same on every rank, but depends on how x is divided. */
+/* A real sum is the same on every rank, but outside exact mode it depends on how
+ * x is divided. */
 cuatom_status cuatom_mpi_sum_f64(cuatom_context *ctx, const double *x, int64_t n, double *sum, MPI_Comm comm);
 cuatom_status cuatom_mpi_sum_f32(cuatom_context *ctx, const float *x, int64_t n, float *sum, MPI_Comm comm);
 cuatom_status cuatom_mpi_sum_i32(cuatom_context *ctx, const int32_t *x, int64_t n, int32_t *sum, MPI_Comm comm);
@@ -172,7 +173,8 @@ cuatom_status cuatom_mpi_test(cuatom_mpi_request *request, int *done);
 
 /* Takes as many fields and scalars as were started; frees and clears `request`.
  * Not collective: an error in these arguments is this rank's alone, and leaves
- * the request to be waited for again. */
+ * the request to be waited for again. The exception is a CUATOM_SUM scalar in
+ * exact mode, which the wait adds up by collectives of its own. */
 cuatom_status cuatom_mpi_extrema_wait(cuatom_context *ctx, cuatom_mpi_request **request,
                                       int64_t fields, cuatom_mpi_extrema_record *records,
                                       cuatom_mpi_extras *extras);

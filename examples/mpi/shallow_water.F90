@@ -88,7 +88,8 @@ contains
         dt = courant*dx/found%max%value
         if (rank /= 0 .or. mod(step, 25) /= 0) return
         if (step == 0) print "(4a)", "Back end: ", &
-            trim(merge("CPU ", "CUDA", device == CUATOM_CPU)), ", device: ", cuatom_device_name(device)
+            trim(merge("CPU ", "CUDA", device == CUATOM_CPU)), ", device: ", &
+            cuatom_device_name(device)
         print "(a, i5, 2(a, es23.16), 2(a, i0), a)", "step", step, "  t =", time, "  dt =", dt, &
             "  set by cell (", found%max%subscript(1), ", ", found%max%subscript(2), ")"
     end subroutine find_time_step
@@ -110,7 +111,7 @@ contains
         !$acc end host_data
 
         if (rank /= 0) return
-        print "(a, f4.1, a, es16.10, a)", "At ", time, " s the mass is ", mass, " kg"
+        print "(a, f4.1, a, es22.16, a)", "At ", time, " s the mass is ", mass, " kg"
         if (time <= ritter_time) then
             exact = ritter([((i - 0.5_real64)*dx, i=1, cells(1))])
             print "(a, f7.3, a)", "Mean error against Ritter's solution:", &

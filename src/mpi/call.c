@@ -20,7 +20,7 @@ cuatom_status cuatom_begin_call(cuatom_collective *call, const char *function, c
     call->function = function;
     call->ctx = ctx;
     call->comm = comm;
-    call->was_async = 0;
+    call->was_async = call->exact = 0;
     call->gpu_results = false;
     call->terms = 0;
     call->callers_mode = cuatom_enter_default_mode();
@@ -34,7 +34,9 @@ cuatom_status cuatom_end_call(cuatom_collective *call, cuatom_status status) {
     return status;
 }
 
-cuatom_status cuatom_suspend_async(cuatom_collective *call) {
+cuatom_status cuatom_adopt_context(cuatom_collective *call) {
+    CUATOM_TRY(cuatom_get_exact(call->ctx, &call->exact));
+    cuatom_demand(call, "exact mode", 0, CUATOM_TERM_INTEGER, call->exact);
     CUATOM_TRY(cuatom_get_async(call->ctx, &call->was_async));
     if (!call->was_async)
         return CUATOM_SUCCESS;

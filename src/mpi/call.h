@@ -38,7 +38,7 @@ typedef struct cuatom_collective {
     cuatom_context *ctx;
     MPI_Comm comm;
     int rank, ranks;
-    int was_async;
+    int was_async, exact;
     cuatom_float_mode callers_mode;
     bool gpu_results; /* on this rank; after an agreement, on any */
     int terms;
@@ -52,8 +52,9 @@ cuatom_status cuatom_begin_call(cuatom_collective *call, const char *function, c
                                 MPI_Comm comm);
 cuatom_status cuatom_end_call(cuatom_collective *call, cuatom_status status);
 
-/* Makes an asynchronous context wait for its results until the call ends. */
-cuatom_status cuatom_suspend_async(cuatom_collective *call);
+/* Demands the same exact mode of all ranks, and makes an asynchronous context
+ * wait for its results until the call ends. */
+cuatom_status cuatom_adopt_context(cuatom_collective *call);
 
 /* Which terms follow may depend only on the values of earlier ones. */
 void cuatom_demand(cuatom_collective *call, const char *name, int entry, cuatom_term_kind kind,

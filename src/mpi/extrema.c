@@ -6,6 +6,7 @@
 #include "mpi/arguments.h"
 #include "mpi/general.h"
 #include "mpi/placement.h"
+#include "mpi/wide.h"
 
 typedef struct field_cells {
     cuatom_cell min, max, counts;
@@ -28,7 +29,8 @@ struct cuatom_mpi_request {
     MPI_Request pending;
     int64_t fields;
     int scalars;
-    bool refused;
+    bool refused, exact_sums;
+    MPI_Comm comm;
     cuatom_shape shape[CUATOM_MPI_MAX_FIELDS];
     bool has_block[CUATOM_MPI_MAX_FIELDS];
     cuatom_mpi_scalar scalar[CUATOM_MPI_MAX_SCALARS];
@@ -68,9 +70,11 @@ static cuatom_status offer_extras(cuatom_collective *call, cuatom_mpi_request *r
         if (scalar.op < CUATOM_MIN || scalar.op > CUATOM_SUM)
             return cuatom_refuse("scalar[%d].op is %d, which is no cuatom_op", s, scalar.op);
         cuatom_demand(call, "scalar[].op", s, CUATOM_TERM_CODE, scalar.op);
+        request->exact_sums |= call->exact && scalar.op == CUATOM_SUM;
         cuatom_cell *cell = &request->step.scalar[s];
         *cell = cuatom_cell_of(scalar.op, CUATOM_F64, (cuatom_number){scalar.value}, 0, call->rank);
-        cell->index = scalar.index; /* a label may equal CUATOM_NOWHERE */
+        if (scalar.op != CUATOM_SUM)
+            cell->index = scalar.index; /* a label may equal CUATOM_NOWHERE */
     }
     return CUATOM_SUCCESS;
 }
@@ -108,9 +112,11 @@ static cuatom_status offer_field(cuatom_collective *call, cuatom_mpi_request *re
 static cuatom_status offer(cuatom_collective *call, cuatom_mpi_request *request,
                            const cuatom_step *in) {
     memset(request->cells, 0, sizeof request->cells);
+    request->exact_sums = false;
+    request->comm = call->comm;
     if (in->refusal)
         return cuatom_refuse("%s", in->refusal);
-    CUATOM_TRY(cuatom_suspend_async(call));
+    CUATOM_TRY(cuatom_adopt_context(call));
     if (in->fields < 0 || in->fields > CUATOM_MPI_MAX_FIELDS)
         return cuatom_refuse("there are %" PRId64 " fields, not 0 to %d", in->fields,
                              CUATOM_MPI_MAX_FIELDS);
@@ -122,6 +128,27 @@ static cuatom_status offer(cuatom_collective *call, cuatom_mpi_request *request,
     for (int f = 0; f < in->fields; f++)
         CUATOM_TRY(offer_field(call, request, in, f, &local[f]));
     return offer_extras(call, request, in->extras);
+}
+
+/* Room for these would triple the message, so they follow it. The merged cells
+ * identify the request, in case ranks wait for several in different orders. */
+static cuatom_status add_scalars_exactly(cuatom_collective *call, cuatom_mpi_request *request,
+                                         cuatom_status status) {
+    cuatom_wide sums[CUATOM_MPI_MAX_SCALARS] = {{{0}}};
+    for (int s = 0; s < request->scalars; s++) {
+        if (request->scalar[s].op == CUATOM_SUM)
+            cuatom_wide_add(&sums[s], request->scalar[s].value);
+        cuatom_wide_settle(&sums[s]);
+    }
+    cuatom_cell in_use = cuatom_words_in_use(sums, request->scalars);
+    cuatom_demand(call, "the request", 0, CUATOM_TERM_CODE,
+                  cuatom_hash(request->cells, sizeof(step_cells) / sizeof(int64_t)));
+    CUATOM_TRY(cuatom_agree(call, status, &in_use));
+    CUATOM_TRY(cuatom_add_all_wide(sums, request->scalars, in_use, call->comm));
+    for (int s = 0; s < request->scalars; s++)
+        if (request->scalar[s].op == CUATOM_SUM)
+            request->step.scalar[s].word = cuatom_bits_f64(cuatom_wide_round(&sums[s], CUATOM_F64));
+    return CUATOM_SUCCESS;
 }
 
 static void report_extremum(cuatom_extremum *extremum, const cuatom_mpi_request *request, int f,
@@ -171,6 +198,8 @@ static cuatom_status run(cuatom_collective *call, const cuatom_step *in,
     cuatom_vote(call, status, request.cells, CELLS);
     CUATOM_TRY(cuatom_merge_all(request.cells, CELLS, call->comm));
     CUATOM_TRY(cuatom_verdict(call, request.cells));
+    if (request.exact_sums)
+        CUATOM_TRY(add_scalars_exactly(call, &request, CUATOM_SUCCESS));
     return cuatom_confirm(call, deliver(call->ctx, &request, records, extras));
 }
 
@@ -198,8 +227,9 @@ static cuatom_status await(cuatom_mpi_request *request) {
 }
 
 static cuatom_status verdict(const cuatom_mpi_request *request) {
-    return cuatom_quiet_verdict(request->cells, "the fields' number, types, options or global "
-                                                "extents, or the scalars' number or operations,");
+    return cuatom_quiet_verdict(request->cells,
+                                "exact mode, the fields' number, types, options or global extents, "
+                                "or the scalars' number or operations,");
 }
 
 /* With no request to hand back, the others still need this rank's notice. */
@@ -273,11 +303,14 @@ static cuatom_status check_outputs(const cuatom_mpi_request *request, int64_t fi
     return CUATOM_SUCCESS;
 }
 
-static cuatom_status finish(cuatom_collective *call, cuatom_mpi_request *request,
+static cuatom_status finish(cuatom_collective *call, cuatom_mpi_request *request, int64_t fields,
                             cuatom_mpi_extrema_record *records, cuatom_mpi_extras *extras) {
     CUATOM_TRY(await(request));
     CUATOM_TRY(verdict(request));
-    /* Not cuatom_suspend_async: host results need not wait for the caller's next kernel. */
+    if (request->exact_sums)
+        CUATOM_TRY(
+            add_scalars_exactly(call, request, check_outputs(request, fields, records, extras)));
+    /* Not cuatom_adopt_context: host results need not wait for the caller's next kernel. */
     CUATOM_TRY(cuatom_get_async(call->ctx, &call->was_async));
     if (call->was_async)
         CUATOM_TRY(cuatom_set_async(call->ctx, 0));
@@ -292,11 +325,13 @@ cuatom_status cuatom_mpi_extrema_wait(cuatom_context *ctx, cuatom_mpi_request **
     if (!request || !*request)
         return cuatom_refuse(
             "request is not pending: it was not started, or was waited for already");
-    if (!(*request)->refused)
+    const bool collective = (*request)->exact_sums;
+    if (!(*request)->refused && !collective)
         CUATOM_TRY(check_outputs(*request, fields, records, extras));
     cuatom_collective call;
-    CUATOM_TRY(cuatom_begin_call(&call, __func__, ctx, MPI_COMM_SELF));
-    const cuatom_status status = finish(&call, *request, records, extras);
+    CUATOM_TRY(
+        cuatom_begin_call(&call, __func__, ctx, collective ? (*request)->comm : MPI_COMM_SELF));
+    const cuatom_status status = finish(&call, *request, fields, records, extras);
     free(*request);
     *request = NULL;
     return cuatom_end_call(&call, status);

@@ -5,6 +5,7 @@
 #include "axis.h"
 #include "mpi/arguments.h"
 #include "mpi/general.h"
+#include "mpi/wide.h"
 
 typedef struct histogram {
     int variables;
@@ -17,6 +18,8 @@ typedef struct histogram {
     int64_t cells;
     /* The buffer: counts, `outside`, earlier counts to add to, and edges. */
     cuatom_number *tally, *outside, *earlier;
+    cuatom_wide *sums; /* exact weights, which reach `tally` only when rounded */
+    cuatom_cell in_use;
 } histogram;
 
 static cuatom_status read_axes(cuatom_collective *call, histogram *h, const cuatom_axis *axes) {
@@ -42,7 +45,7 @@ static cuatom_status read_axes(cuatom_collective *call, histogram *h, const cuat
                                &model);
 }
 
-static cuatom_status take_buffer(histogram *h) {
+static cuatom_status take_buffers(histogram *h, bool exact) {
     const int64_t outsides = (int64_t)h->variables * CUATOM_OUTSIDES;
     const int64_t earlier = h->options.flags & CUATOM_ACCUMULATE ? h->cells + CUATOM_OUTSIDES : 0;
     int64_t words = h->cells + outsides + earlier;
@@ -63,6 +66,10 @@ static cuatom_status take_buffer(histogram *h) {
             local->edges = edges;
             edges += local->bins + 1;
         }
+    }
+    if (exact) {
+        CUATOM_TRY(cuatom_take_buffer(h->cells, sizeof *h->sums, &buffer));
+        h->sums = buffer;
     }
     return CUATOM_SUCCESS;
 }
@@ -139,9 +146,15 @@ static void fix_range(cuatom_axis *axis, const cuatom_cell *range) {
     axis->hi = bins.even.hi;
 }
 
-static cuatom_status count_share(const cuatom_collective *call, const histogram *h) {
+static cuatom_status count_share(const cuatom_collective *call, histogram *h) {
     cuatom_options options = h->options;
     options.flags &= ~(uint32_t)CUATOM_ACCUMULATE;
+    if (h->sums) {
+        CUATOM_TRY(
+            cuatom_histogram_unrounded(call->ctx, h->variables, h->x, h->local, &options, h->sums));
+        h->in_use = cuatom_words_in_use(h->sums, h->cells);
+        return CUATOM_SUCCESS;
+    }
     const cuatom_view tally =
         cuatom_view_array(h->tally, h->counts->type, h->counts->rank, h->counts->extent);
     return cuatom_histogram(call->ctx, h->variables, h->x, h->local, &options, &tally);
@@ -151,14 +164,14 @@ static cuatom_status offer(cuatom_collective *call, histogram *h, const cuatom_a
                            const cuatom_options *options) {
     cuatom_demand(call, "the call", 0, CUATOM_TERM_CODE, CUATOM_CALL_HISTOGRAM);
     cuatom_demand(call, "variables", 0, CUATOM_TERM_INTEGER, h->variables);
-    CUATOM_TRY(cuatom_suspend_async(call));
+    CUATOM_TRY(cuatom_adopt_context(call));
     CUATOM_TRY(cuatom_copy_options(options, 0, &h->options));
     if (h->variables < 1 || h->variables > CUATOM_MAX_VARIABLES)
         return cuatom_refuse("variables is %d, outside 1 to %d", h->variables,
                              CUATOM_MAX_VARIABLES);
     CUATOM_TRY(cuatom_check_view(cuatom_input_name(&h->options), h->x, CUATOM_NUMBERS));
     CUATOM_TRY(read_axes(call, h, axes));
-    CUATOM_TRY(take_buffer(h));
+    CUATOM_TRY(take_buffers(h, call->exact && h->options.weights));
     cuatom_demand_options(call, -1, &h->options);
     cuatom_demand(call, "the type of x", 0, CUATOM_TERM_CODE, h->x->type);
     cuatom_demand(call, "the use of weights", 0, CUATOM_TERM_CODE, h->options.weights != NULL);
@@ -177,6 +190,16 @@ static cuatom_status deliver_sums(cuatom_context *ctx, const histogram *h,
     return cuatom_send(ctx, result, sums);
 }
 
+static cuatom_status deliver_exactly(cuatom_context *ctx, const histogram *h) {
+    if (h->options.flags & CUATOM_ACCUMULATE)
+        CUATOM_TRY(cuatom_fetch(ctx, h->tally, h->counts));
+    for (int64_t cell = 0; cell < h->cells; cell++) {
+        cuatom_wide_add(&h->sums[cell], h->tally[cell].real);
+        h->tally[cell].real = cuatom_wide_round(&h->sums[cell], CUATOM_F64);
+    }
+    return cuatom_send(ctx, h->counts, h->tally);
+}
+
 static cuatom_status deliver(cuatom_context *ctx, const histogram *h) {
     for (int v = 0; v < h->variables; v++) {
         const cuatom_axis *axis = &h->axis[v];
@@ -187,21 +210,23 @@ static cuatom_status deliver(cuatom_context *ctx, const histogram *h) {
             CUATOM_TRY(cuatom_send_bytes(ctx, axis->edges, h->local[v].edges,
                                          (axis->bins + 1) * (int64_t)sizeof *axis->edges));
     }
-    return deliver_sums(ctx, h, h->counts, h->tally);
+    return h->sums ? deliver_exactly(ctx, h) : deliver_sums(ctx, h, h->counts, h->tally);
 }
 
 static cuatom_status combine(cuatom_collective *call, histogram *h, cuatom_status offered) {
-    CUATOM_TRY(cuatom_agree(call, offered, NULL));
+    CUATOM_TRY(cuatom_agree(call, offered, &h->in_use));
     if (h->needs_range) {
         CUATOM_TRY(
             cuatom_merge_all((cuatom_cell *)h->range, 2 * (int64_t)h->variables, call->comm));
         for (int v = 0; v < h->variables; v++)
             if (cuatom_range_from_data(&h->axis[v]))
                 fix_range(&h->local[v], h->range[v]);
-        CUATOM_TRY(cuatom_agree(call, count_share(call, h), NULL));
+        CUATOM_TRY(cuatom_agree(call, count_share(call, h), &h->in_use));
     }
     cuatom_number *integers = h->options.weights ? h->outside : h->tally;
-    if (h->options.weights)
+    if (h->sums)
+        CUATOM_TRY(cuatom_add_all_wide(h->sums, h->cells, h->in_use, call->comm));
+    else if (h->options.weights)
         CUATOM_TRY(cuatom_add_all(h->tally, h->cells, true, call->comm));
     CUATOM_TRY(cuatom_add_all(integers, h->earlier - integers, false, call->comm));
     return cuatom_confirm(call, deliver(call->ctx, h));
@@ -216,6 +241,7 @@ cuatom_status cuatom_mpi_histogram_as(const char *function, cuatom_context *ctx,
     CUATOM_TRY(cuatom_begin_call(&call, function, ctx, comm));
     const cuatom_status status = combine(&call, &h, offer(&call, &h, axes, options));
     free(h.tally);
+    free(h.sums);
     return cuatom_end_call(&call, status);
 }
 

@@ -63,6 +63,10 @@ cuatom_cell cuatom_merge(cuatom_cell a, cuatom_cell b) {
         a.word = wrapping_sum(a.word, b.word);
         a.index = wrapping_sum(a.index, b.index);
     }
+    if (a.rule == CUATOM_UNITE_BITS) {
+        a.word |= b.word;
+        a.index |= b.index;
+    }
     return a;
 }
 
@@ -148,7 +152,8 @@ cuatom_status cuatom_start_merging(cuatom_cell *cells, int count, MPI_Comm comm,
 }
 
 /* Bins are many, so they travel bare, at a third of a cell's size. */
-cuatom_status cuatom_add_all(cuatom_number *sums, int64_t count, bool real, MPI_Comm comm) {
+cuatom_status cuatom_add_all(void *data, int64_t count, bool real, MPI_Comm comm) {
+    cuatom_number *sums = data;
     CUATOM_TRY(
         allreduce(sums, count, sizeof *sums, real ? MPI_DOUBLE : MPI_UINT64_T, MPI_SUM, comm));
     for (int64_t i = 0; real && i < count; i++)

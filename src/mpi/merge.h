@@ -15,6 +15,7 @@ typedef enum cuatom_rule {
     CUATOM_LOWEST_REAL,
     CUATOM_ADD_INTEGERS, /* `word` and `index` each add */
     CUATOM_ADD_REALS,    /* `word` is a double's bits */
+    CUATOM_UNITE_BITS,   /* of `word` and of `index` */
     CUATOM_NOTICE        /* of a failure: beats other rules, and the lowest owner's wins */
 } cuatom_rule;
 
@@ -50,7 +51,7 @@ cuatom_status cuatom_mpi_outcome(int code);
 cuatom_status cuatom_merge_all(cuatom_cell *cells, int64_t count, MPI_Comm comm);
 cuatom_status cuatom_start_merging(cuatom_cell *cells, int count, MPI_Comm comm,
                                    MPI_Request *request);
-cuatom_status cuatom_add_all(cuatom_number *sums, int64_t count, bool real, MPI_Comm comm);
+cuatom_status cuatom_add_all(void *data, int64_t count, bool real, MPI_Comm comm); /* of 8 bytes */
 
 /* The merge of the lower ranks' cells; undefined on rank 0. */
 cuatom_status cuatom_merge_lower(cuatom_cell own, cuatom_cell *lower, MPI_Comm comm);

@@ -5,6 +5,7 @@
 #include "mpi/arguments.h"
 #include "mpi/general.h"
 #include "mpi/placement.h"
+#include "mpi/wide.h"
 
 typedef struct reduction {
     cuatom_op op;
@@ -15,6 +16,7 @@ typedef struct reduction {
     int64_t lines;                  /* of the global array */
     cuatom_cell *cells;             /* one for each line */
     cuatom_number *numbers;         /* room for two for each line */
+    cuatom_wide *sums;              /* for exact sums, one for each line in place of the cells */
 } reduction;
 
 static cuatom_status check_results(cuatom_collective *call, reduction *r) {
@@ -51,12 +53,27 @@ static cuatom_status check_results(cuatom_collective *call, reduction *r) {
     return CUATOM_SUCCESS;
 }
 
-static cuatom_status take_buffers(reduction *r) {
+static cuatom_status take_buffers(reduction *r, bool exact) {
     const int64_t room = r->lines > 0 ? r->lines : 1;
     void *buffer;
     CUATOM_TRY(cuatom_take_buffer(room, sizeof *r->cells + 2 * sizeof *r->numbers, &buffer));
     r->cells = buffer;
     r->numbers = (cuatom_number *)(r->cells + room);
+    if (exact) {
+        CUATOM_TRY(cuatom_take_buffer(room, sizeof *r->sums, &buffer));
+        r->sums = buffer;
+    }
+    return CUATOM_SUCCESS;
+}
+
+/* No line moves down on its way to its global place, so the last goes first. */
+static cuatom_status sum_share_exactly(cuatom_context *ctx, reduction *r, int64_t lines) {
+    CUATOM_TRY(cuatom_sum_unrounded(ctx, r->x, &r->options, r->sums));
+    for (int64_t line = lines - 1; line >= 0; line--) {
+        const cuatom_wide sum = r->sums[line];
+        cuatom_wide_clear(&r->sums[line]);
+        r->sums[cuatom_global_place(&r->across, line)] = sum;
+    }
     return CUATOM_SUCCESS;
 }
 
@@ -78,6 +95,8 @@ static cuatom_status reduce_share(const cuatom_collective *call, reduction *r) {
     const cuatom_view value = cuatom_view_array(r->numbers, type, r->across.rank, r->across.local);
     const cuatom_view index = cuatom_view_array(locations, CUATOM_I64, value.rank, value.extent);
     const int64_t lines = cuatom_count(&value);
+    if (r->sums)
+        return sum_share_exactly(call->ctx, r, lines);
     CUATOM_TRY(cuatom_reduce(call->ctx, r->op, r->x, &r->options, &value, sum ? NULL : &index));
     for (int64_t line = 0; line < lines; line++) {
         const cuatom_number number = cuatom_load_number(r->numbers, type, line);
@@ -95,7 +114,7 @@ static cuatom_status offer(cuatom_collective *call, reduction *r, const cuatom_m
     unsigned along;
     cuatom_demand(call, "the call", 0, CUATOM_TERM_CODE, CUATOM_CALL_REDUCE);
     cuatom_demand(call, "op", 0, CUATOM_TERM_CODE, r->op);
-    CUATOM_TRY(cuatom_suspend_async(call));
+    CUATOM_TRY(cuatom_adopt_context(call));
     CUATOM_TRY(cuatom_copy_options(options, 0, &r->options));
     if (r->options.flags & CUATOM_ACCUMULATE)
         return cuatom_refuse("options: CUATOM_ACCUMULATE is not taken across ranks");
@@ -108,7 +127,7 @@ static cuatom_status offer(cuatom_collective *call, reduction *r, const cuatom_m
     r->along = cuatom_keep_dimensions(&whole, along);
     r->across = cuatom_keep_dimensions(&whole, ~along);
     CUATOM_TRY(check_results(call, r));
-    CUATOM_TRY(take_buffers(r));
+    CUATOM_TRY(take_buffers(r, call->exact && r->op == CUATOM_SUM && cuatom_is_real(r->x->type)));
     return reduce_share(call, r);
 }
 
@@ -139,7 +158,19 @@ static cuatom_status deliver(cuatom_context *ctx, const reduction *r) {
     return r->index ? deliver_index(ctx, r) : CUATOM_SUCCESS;
 }
 
+static cuatom_status combine_exactly(cuatom_collective *call, reduction *r) {
+    cuatom_cell in_use = cuatom_words_in_use(r->sums, r->lines);
+    CUATOM_TRY(cuatom_agree(call, CUATOM_SUCCESS, &in_use));
+    CUATOM_TRY(cuatom_add_all_wide(r->sums, r->lines, in_use, call->comm));
+    const int type = r->value->type;
+    for (int64_t line = 0; line < r->lines; line++)
+        cuatom_store_rounded(r->numbers, type, line, cuatom_wide_round(&r->sums[line], type));
+    return cuatom_confirm(call, cuatom_send(call->ctx, r->value, r->numbers));
+}
+
 static cuatom_status combine(cuatom_collective *call, reduction *r, cuatom_status offered) {
+    if (offered == CUATOM_SUCCESS && r->sums)
+        return combine_exactly(call, r);
     CUATOM_TRY(cuatom_agree(call, offered, r->lines == 1 ? r->cells : NULL));
     if (r->lines > 1)
         CUATOM_TRY(cuatom_merge_all(r->cells, r->lines, call->comm));
@@ -156,6 +187,7 @@ cuatom_status cuatom_mpi_reduce_as(const char *function, cuatom_context *ctx, cu
     CUATOM_TRY(cuatom_begin_call(&call, function, ctx, comm));
     const cuatom_status status = combine(&call, &r, offer(&call, &r, block, options));
     free(r.cells);
+    free(r.sums);
     return cuatom_end_call(&call, status);
 }
 

@@ -2,7 +2,7 @@
  * to, and scans from there. */
 #include "mpi/arguments.h"
 #include "mpi/general.h"
-#include "private.h"
+#include "mpi/wide.h"
 
 typedef struct scan {
     cuatom_op op;
@@ -11,6 +11,8 @@ typedef struct scan {
     cuatom_type type;  /* of what is carried from rank to rank */
     cuatom_cell start; /* empty when none was given */
     cuatom_cell share;
+    bool exact;
+    cuatom_wide exact_share;
 } scan;
 
 /* One element of any type, in host memory. */
@@ -37,6 +39,8 @@ static cuatom_status reduce_share(const cuatom_collective *call, scan *s) {
     cuatom_options options = s->options;
     options.flags &= ~(uint32_t)(CUATOM_EXCLUSIVE | CUATOM_FORTRAN);
     options.start = NULL;
+    if (s->exact)
+        return cuatom_sum_unrounded(call->ctx, s->x, &options, &s->exact_share);
     element result = {0};
     int64_t place = 0;
     const cuatom_view value = cuatom_view_scalar(&result, s->type);
@@ -51,7 +55,7 @@ static cuatom_status reduce_share(const cuatom_collective *call, scan *s) {
 static cuatom_status offer(cuatom_collective *call, scan *s, const cuatom_options *options) {
     cuatom_demand(call, "the call", 0, CUATOM_TERM_CODE, CUATOM_CALL_SCAN);
     cuatom_demand(call, "op", 0, CUATOM_TERM_CODE, s->op);
-    CUATOM_TRY(cuatom_suspend_async(call));
+    CUATOM_TRY(cuatom_adopt_context(call));
     CUATOM_TRY(cuatom_copy_options(options, 0, &s->options));
     if (s->options.segments || s->options.flags & (CUATOM_ALONG_DIM | CUATOM_REVERSE))
         return cuatom_refuse("options: a scan across ranks takes no segments, dim or reversal");
@@ -64,7 +68,8 @@ static cuatom_status offer(cuatom_collective *call, scan *s, const cuatom_option
     s->type = s->op == CUATOM_SUM ? cuatom_wide_type(s->x->type) : (cuatom_type)s->x->type;
     CUATOM_TRY(read_start(call, s));
     s->share = cuatom_empty_cell(s->op, s->type);
-    return call->rank + 1 < call->ranks ? reduce_share(call, s) : CUATOM_SUCCESS;
+    s->exact = call->exact && s->op == CUATOM_SUM && cuatom_is_real(s->type);
+    return s->exact || call->rank + 1 < call->ranks ? reduce_share(call, s) : CUATOM_SUCCESS;
 }
 
 /* Leaves a bid for the total. The last rank with elements wins it, so the total
@@ -90,8 +95,32 @@ static cuatom_status deliver(cuatom_context *ctx, const cuatom_view *total, cuat
     return cuatom_send(ctx, total, &result);
 }
 
+static cuatom_status scan_exactly(cuatom_collective *call, scan *s) {
+    cuatom_wide start = {{0}}, lower, *sum = &s->exact_share;
+    if (call->rank == 0) {
+        cuatom_wide_add(&start, cuatom_cell_value(s->start, s->op, s->type, false).real);
+        cuatom_wide_settle(&start);
+        cuatom_wide_join(sum, &start);
+        cuatom_wide_settle(sum);
+    }
+    CUATOM_TRY(cuatom_add_lower_wide(sum, &lower, call->comm));
+    s->options.start = NULL;
+    const cuatom_status scanned =
+        cuatom_scan_from(call->ctx, s->x, &s->options, call->rank == 0 ? &start : &lower, s->out);
+    cuatom_cell in_use = cuatom_words_in_use(sum, 1);
+    CUATOM_TRY(cuatom_agree(call, scanned, &in_use));
+    CUATOM_TRY(cuatom_add_all_wide(sum, 1, in_use, call->comm));
+    if (!s->total)
+        return cuatom_confirm(call, CUATOM_SUCCESS);
+    element total;
+    cuatom_store_rounded(&total, s->total->type, 0, cuatom_wide_round(sum, s->total->type));
+    return cuatom_confirm(call, cuatom_send(call->ctx, s->total, &total));
+}
+
 static cuatom_status run(cuatom_collective *call, scan *s, const cuatom_options *options) {
     CUATOM_TRY(cuatom_agree(call, offer(call, s, options), NULL));
+    if (s->exact)
+        return scan_exactly(call, s);
     cuatom_cell carry = s->start, bid;
     CUATOM_TRY(cuatom_merge_lower(call->rank == 0 ? cuatom_merge(s->start, s->share) : s->share,
                                   &carry, call->comm));

@@ -47,6 +47,24 @@ static cuatom_view uploaded_share(const field *f, cuatom_view whole) {
     return share_of(f, whole);
 }
 
+/* Any exponent within `span`; many cancel an earlier value, and a few are not finite. */
+static void fill_ill_conditioned(field *f, cuatom_type type) {
+    const int limit = type == CUATOM_F64 ? 1024 : 128, range = type == CUATOM_F64 ? 2098 : 277;
+    const int64_t span = draw(2) ? 1 + draw(60) : range,
+                  top = draw(2) ? limit : limit - draw(range);
+    const bool specials = draw(8) == 0;
+    for (int i = 0; i < MOST_ELEMENTS; i++) {
+        const double fraction =
+            (double)(draw(1 << 24) - (1 << 23)) / 0x1p23 + (double)draw(1 << 30) / 0x1p53;
+        cuatom_number number = {ldexp(fraction / 2, (int)(top - draw(span)))};
+        if (i > 0 && draw(3) == 0)
+            number.real = -cuatom_load_number(&f->data, type, i - 1 - draw(i < 9 ? i : 9)).real;
+        if (specials && draw(100) == 0)
+            number.real = draw(4) ? INFINITY : -NAN;
+        cuatom_store_number(&f->data, type, i, number);
+    }
+}
+
 /* Few values, so that ranks tie; and in some arrays little but NaN or zeros. */
 static void fill(field *f, cuatom_type type, bool summable) {
     static const double reals[] = {NAN, INFINITY, 0.0, -0.0, -INFINITY, 3, -2.5, 1e-40, 7, -8};
@@ -61,6 +79,10 @@ static void fill(field *f, cuatom_type type, bool summable) {
             number.real = spread ? (double)small / 4 : reals[pick];
         cuatom_store_number(&f->data, type, i, number);
     }
+    int exact;
+    OK(cuatom_get_exact(NULL, &exact));
+    if (exact && summable && cuatom_is_real(type))
+        fill_ill_conditioned(f, type);
     f->whole = cuatom_view_array(&f->data, type, (int)f->block.rank, f->block.extent);
 }
 

@@ -22,7 +22,8 @@ typedef struct field {
 cuatom_type draw_type(void);
 
 /* Uneven blocks in any order of ranks, or for `in_order` slabs of the last
- * dimension; some may be empty. `summable` data add up without rounding. */
+ * dimension; some may be empty. `summable` data have one sum in any order: they
+ * add up without rounding, or in exact mode they are made to round badly. */
 void draw_field(field *f, cuatom_type type, bool summable, bool in_order);
 
 /* Another array that is divided like `f`. */

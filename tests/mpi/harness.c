@@ -36,6 +36,9 @@ static const struct {
              TEST(histogram),
              TEST(many_bins),
              TEST(scan),
+             TEST(exact_known),
+             TEST(exact_random),
+             TEST(exact_disagreement),
              TEST(bad_arguments),
              TEST(differing_settings),
              TEST(refused_scan_changes_nothing),
@@ -111,6 +114,7 @@ static void run_tests(int first_size, int gpu_every) {
         current = tests[t].name;
         random_state = 1000U * (unsigned)t + 10U * (unsigned)ranks + (unsigned)gpu_every;
         release_uploads();
+        OK(cuatom_set_exact(NULL, 0));
         tests[t].run();
     }
     static const char *const sides[] = {"host", "device", "mixed"};

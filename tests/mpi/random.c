@@ -5,6 +5,15 @@
 #include "rules/types.h"
 
 static field a, b, weights;
+static bool real_sums_only;
+
+static cuatom_op draw_op(void) {
+    return real_sums_only ? CUATOM_SUM : (cuatom_op)(CUATOM_MIN + draw(3));
+}
+
+static cuatom_type draw_summed_type(void) {
+    return real_sums_only ? (cuatom_type)(CUATOM_F64 + draw(2)) : draw_type();
+}
 
 /* A result in this rank's memory or on the host, and what one process gives. */
 typedef struct result {
@@ -67,8 +76,8 @@ static void check_owners(cuatom_op op, unsigned along, const cuatom_view *like, 
 static void check_reduce(void) {
     static result value, index;
     static const uint32_t manners[] = {0, CUATOM_ALONG_DIM, CUATOM_PER_DIM};
-    const cuatom_op op = (cuatom_op)(CUATOM_MIN + draw(3));
-    const cuatom_type type = draw_type();
+    const cuatom_op op = draw_op();
+    const cuatom_type type = draw_summed_type();
     const uint32_t manner = manners[draw(3)];
     const bool sum = op == CUATOM_SUM, slabs = draw(3) == 0;
     draw_field(&a, type, sum, slabs);
@@ -164,7 +173,7 @@ static void check_histogram(void) {
     const int variables = 1 + (int)draw(2);
     draw_field(&a, type, false, false);
     draw_companion(&b, &a, type, false);
-    const bool weighted = draw(3) == 0;
+    const bool weighted = real_sums_only || draw(3) == 0;
     if (weighted) {
         draw_companion(&weights, &a, draw(2) ? CUATOM_F64 : CUATOM_F32, true);
         a.whole_options.weights = &weights.whole;
@@ -224,8 +233,8 @@ void test_many_bins(void) {
 static void check_scan(void) {
     static storage wanted, got;
     static result total;
-    const cuatom_op op = (cuatom_op)(CUATOM_MIN + draw(3));
-    const cuatom_type type = draw_type();
+    const cuatom_op op = draw_op();
+    const cuatom_type type = draw_summed_type();
     const cuatom_type out_type =
         op == CUATOM_SUM && type == CUATOM_I32 && draw(2) ? CUATOM_I64 : type;
     draw_field(&a, type, op == CUATOM_SUM && cuatom_is_real(type), true);
@@ -252,4 +261,13 @@ static void check_scan(void) {
 
 void test_scan(void) {
     repeat(check_scan, rounds);
+}
+
+void test_exact_random(void) {
+    OK(cuatom_set_exact(NULL, 1));
+    real_sums_only = true;
+    repeat(check_reduce, (rounds + 1) / 2);
+    repeat(check_histogram, (rounds + 1) / 2);
+    repeat(check_scan, (rounds + 1) / 2);
+    real_sums_only = false;
 }

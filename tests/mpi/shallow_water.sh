@@ -1,18 +1,20 @@
 #!/bin/sh
 # The solver converges to Ritter's solution, keeps its mass, takes the same time
-# steps on any number of ranks, and names the cell when it breaks down.
+# steps on any number of ranks, with the same mass in exact mode, and names the
+# cell when it breaks down.
 set -eu
 # shellcheck source=tests/mpi/examples.sh
 . "${srcdir:-.}/tests/mpi/examples.sh"
 
 for ranks in 1 2 4 6; do
-    launch "$ranks.log" "$ranks" shallow_water 60
-    # The time is the sum of all the steps before it, and is printed in full.
+    (export CUATOM_EXACT=1 && launch "$ranks.log" "$ranks" shallow_water 60)
+    # The mass is printed in full, and so is the time, which adds up all the steps before it.
     { grep -v "^Back end" "$ranks.log" && sort wet_cells.txt | cksum && cksum depth.ppm; } >"$ranks"
     cmp 1 "$ranks" || fail "results on $ranks ranks"
 done
 [ "$(grep -c "^step" 1.log)" -gt 2 ] || fail "time steps"
-[ "$(grep -c "mass is 2.8000000000E+07 kg" 1.log)" = 2 ] || fail "mass"
+awk '/mass is/ && ($7 / 2.8e7 - 1) ^ 2 < 1e-24 { kept++ } END { exit kept != 2 }' 1.log ||
+    fail "mass"
 grep -q " $(wc -l <wet_cells.txt) cells to" 6.log || fail "wet cells"
 if [ "${CUATOM_REQUIRE_GPU-}" = 1 ] && grep -q GOACC_parallel "$examples/shallow_water"; then
     grep -q "^Back end: CUDA" 1.log || fail "built with offloading, but not on the GPU"
