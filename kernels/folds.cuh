@@ -57,6 +57,20 @@ struct BestFold {
         return cuatom_better(a, b, is_real<T>);
     }
 
+    /* Across `width` lanes whose indices are below 2^32: the key first, then its place. */
+    static __device__ Partial join_short(Partial own, int width) {
+        const auto lowest_of = [=](auto x) {
+            for (int distance = 1; distance < width; distance *= 2)
+                x = min(x, from_lane(x, lane() ^ distance));
+            return x;
+        };
+        const Key<T> key = own.index == CUATOM_NOWHERE ? NO_KEY<T> : Key<T>(own.key),
+                     lowest = lowest_of(key);
+        const unsigned place =
+            lowest_of(key <= CUATOM_TIE_KEY(lowest, is_real<T>) ? unsigned(own.index) : ~0U);
+        return place == ~0U ? none() : Partial{lowest, place};
+    }
+
   private:
     static constexpr Word<T> SIGN = Word<T>(1) << (8 * sizeof(T) - 1);
 
@@ -93,6 +107,9 @@ struct SumFold {
     static __device__ Partial join(Partial a, Partial b) {
         return a + b;
     }
+    static __device__ Partial join_short(Partial own, int width) {
+        return fold_lanes(own, width, join);
+    }
 };
 
 template <class T>
@@ -127,7 +144,7 @@ struct SurveyFold {
 };
 
 constexpr int FOLD_THREADS = 256;
-constexpr int FOLD_BLOCKS_PER_MULTIPROCESSOR = FOLD_BLOCKS;
+constexpr int FOLD_BLOCKS_PER_MULTIPROCESSOR = 4;
 
 /* One thread's join of partial[first], partial[first + step], ... before `end`. */
 template <class Fold>
@@ -170,8 +187,7 @@ Split split_lines(const Workspace &workspace, int64_t length, int64_t lines) {
     if (lines > 1 || 4 * resident > Control::SLOTS)
         return evenly(4 * resident);
     const int64_t rounds = length / (tile * resident);
-    return {unsigned(tune("WAVES", 4) * resident), unsigned(resident),
-            (rounds - rounds * tune("TAIL", 15) / 100) * tile * resident};
+    return {unsigned(3 * resident), unsigned(resident), (rounds - rounds / 10) * tile * resident};
 }
 
 /* Calls take(items, chosen, place) for this thread's batches in one part of a line. */
@@ -185,8 +201,13 @@ __device__ void read_part(const Source &source, int64_t length, const Split &spl
     const int64_t end = leads ? split.leading_length : length;
     const unsigned step =
         (leads ? split.leading : split.parts - split.leading) * unsigned(per_block);
-    for (int64_t first = begin + warp() * per_warp; first < end; first += step)
-        source.read(first, end, take);
+    for (int64_t first = begin; first < end; first += step) {
+#ifdef STEP
+        keep_in_step();
+#endif
+        if (first + warp() * per_warp < end)
+            source.read(first + warp() * per_warp, end, take);
+    }
 }
 
 /* Joins every thread's partial. The last block to finish has one of its threads report. */

@@ -177,7 +177,7 @@ int place_guides(Task &task, int shared) {
         const int64_t bins = axis.job.bins.bins, edge_bytes = (bins + 1) * int64_t(sizeof(double));
         if (!axis.has_stored_edges() || bins >= INT32_MAX)
             continue;
-        axis.guide_cells = int(std::min<int64_t>(tune("GUIDE", 8) * bins, share / 8 - 1)) | 1;
+        axis.guide_cells = int(std::min<int64_t>(8 * bins, share / 8 - 1)) | 1;
         axis.guide_cells = std::max(axis.guide_cells, 3);
         axis.guide_at = shared -= (axis.guide_cells + 1) * int(sizeof(int));
         if (edge_bytes <= share / 2)

@@ -42,58 +42,89 @@ __global__ void __launch_bounds__(FOLD_THREADS, FOLD_BLOCKS_PER_MULTIPROCESSOR)
               [&](auto result) { report_line<T>(task.report, 0, result); });
 }
 
-struct LinesTask {
+struct LongTask {
     Lines lines;
-    cuatom_report report;
-    Split split; /* among blocks */
-    int parts;   /* threads that share a line through memory */
-    int lanes;   /* threads that share a line within a warp */
+    Split split;
     Control *control;
-    void *partial;
+    cuatom_report report;
 };
 
 /* Blocks to a line, for long lines. */
 template <class Fold, class T = typename Fold::Element>
 __global__ void __launch_bounds__(FOLD_THREADS, FOLD_BLOCKS_PER_MULTIPROCESSOR)
-    reduce_long_lines(const __grid_constant__ LinesTask task) {
+    reduce_long_lines(const __grid_constant__ LongTask task) {
     const unsigned line = blockIdx.x / task.split.parts, part = blockIdx.x % task.split.parts;
     fold_line(Fold(task.report.op), task.lines.line<T>(line), task.lines.length, task.split,
               {line, part, task.split.parts, task.control},
               [&](auto result) { report_line<T>(task.report, line, result); });
 }
 
+/* A line as rows that have no gaps, in x or in the mask. Its threads take every
+ * `row_step`-th row, and of those every `step`-th element. */
+struct ManyTask {
+    Lines lines;
+    int64_t rows, row_length;
+    int lanes; /* threads that share a line within a warp */
+    int parts; /* or through memory */
+    int row_step, step;
+    bool interleaved;
+    Control *control;
+    void *partial;
+    cuatom_report report;
+};
+
+template <class Fold, class T = typename Fold::Element>
+__device__ void fold_row(Fold &fold, const ManyTask &task, const FieldSource<T> &line,
+                         int64_t first, int64_t left) {
+    constexpr int batches = FieldSource<T>::STRIPS;
+    const Field &field = task.lines.field;
+    const int64_t x_step = task.step * field.x.walk.stride,
+                  mask_step = task.step * field.mask.walk.stride;
+    char *x = line.x + field.x.walk.offset(first),
+         *mask = line.mask + field.mask.walk.offset(first);
+    for (int64_t done = 0; done < task.row_length; done += batches * ITEMS * task.step) {
+        if (task.interleaved)
+            keep_in_step();
+        Batch<T> batch[batches];
+#pragma unroll
+        for (Batch<T> &each : batch) {
+            each.fetch(field, present(left, task.step), [&](const Array &, bool is_mask) {
+                return evenly_spaced(is_mask ? mask : x, is_mask ? mask_step : x_step, each.wanted);
+            });
+            x += ITEMS * x_step;
+            mask += ITEMS * mask_step;
+            left -= ITEMS * task.step;
+        }
+#pragma unroll
+        for (int b = 0; b < batches; b++) {
+            const unsigned chosen = batch[b].select(field);
+            fold.take(batch[b].item, chosen,
+                      [&](int k) { return first + done + (b * ITEMS + k) * task.step; });
+        }
+    }
+}
+
 /* Threads to a line, for short lines and for interleaved ones. */
 template <class Fold, class T = typename Fold::Element>
 __global__ void __launch_bounds__(FOLD_THREADS, FOLD_BLOCKS_PER_MULTIPROCESSOR)
-    reduce_many_lines(const __grid_constant__ LinesTask task) {
-    constexpr int batches = FieldSource<T>::STRIPS;
+    reduce_many_lines(const __grid_constant__ ManyTask task) {
     const Lines &lines = task.lines;
-    const int64_t thread = int64_t(blockIdx.x) * FOLD_THREADS + threadIdx.x;
-    const int64_t team = thread >> (__ffs(task.lanes) - 1);
-    const int member = lane() & (task.lanes - 1);
-    const int64_t part = task.parts > 1 ? unsigned(team) / unsigned(lines.count) : 0;
+    const int64_t team =
+        (int64_t(blockIdx.x) * FOLD_THREADS + threadIdx.x) >> (__ffs(task.lanes) - 1);
+    const unsigned member = lane() & (task.lanes - 1);
+    const unsigned part = task.parts > 1 ? unsigned(team) / unsigned(lines.count) : 0;
     const int64_t line = team - part * lines.count;
     const bool idle = team >= lines.count * task.parts;
-    const int64_t length = idle ? 0 : lines.length, sharers = task.lanes * task.parts;
-    /* Consecutive elements seldom straddle a gap, which costs a division for each. */
-    const bool in_runs = task.parts > 1 && lines.field.x.walk.gaps > 0;
-    const int64_t step = in_runs ? 1 : sharers;
+    const unsigned own_row = task.row_step > 1 ? part / task.step : 0,
+                   column = part - own_row * task.step + member;
 
-    const FieldSource<T> source = lines.line<T>(line);
     Fold fold(task.report.op);
-    for (int64_t first = in_runs ? part * batches * ITEMS : part + member; first < length;
-         first += batches * ITEMS * sharers) {
-        Batch<T> batch[batches];
-#pragma unroll
-        for (int b = 0; b < batches; b++)
-            source.fetch_spaced(batch[b], first + b * ITEMS * step, step, length);
-#pragma unroll
-        for (int b = 0; b < batches; b++) {
-            const unsigned chosen = batch[b].select(lines.field);
-            fold.take(batch[b].item, chosen, [=](int k) { return first + (b * ITEMS + k) * step; });
-        }
-    }
-    const auto result = fold_lanes(fold.partial(), task.lanes, Fold::join);
+    const FieldSource<T> source = lines.line<T>(line);
+    for (int64_t row = own_row; row - own_row < task.rows; row += task.row_step)
+        fold_row(fold, task, source, row * task.row_length + column,
+                 idle || row >= task.rows ? 0 : task.row_length - column);
+    const auto result =
+        task.lanes > 1 ? Fold::join_short(fold.partial(), task.lanes) : fold.partial();
     if (idle || member != 0)
         return;
     if (task.parts > 1)
@@ -103,7 +134,7 @@ __global__ void __launch_bounds__(FOLD_THREADS, FOLD_BLOCKS_PER_MULTIPROCESSOR)
 }
 
 template <class Fold, class T = typename Fold::Element>
-__global__ void join_parts(const __grid_constant__ LinesTask task) {
+__global__ void join_parts(const __grid_constant__ ManyTask task) {
     const int64_t lines = task.lines.count, part = int64_t(blockIdx.y) * blockDim.x + threadIdx.x;
     const auto *partial = static_cast<const typename Fold::Partial *>(task.partial) + blockIdx.x;
     join_line<Fold>(join_partials<Fold>(partial, part * lines, gridDim.y * blockDim.x * lines,
@@ -113,35 +144,53 @@ __global__ void join_parts(const __grid_constant__ LinesTask task) {
 }
 
 /* Splits interleaved lines until the GPU is full, within the bound on scratch. */
-int threads_per_line(const Workspace &workspace, const Lines &lines) {
+int64_t threads_per_line(const Workspace &workspace, const Lines &lines) {
     const int64_t resident =
         int64_t(workspace.multiprocessors) * FOLD_BLOCKS_PER_MULTIPROCESSOR * FOLD_THREADS;
     if (lines.count >= resident)
         return 1;
     const int64_t one_wave = std::min(resident / lines.count, lines.length / (2 * ITEMS));
     const int64_t four_waves = std::min(4 * resident / lines.count, lines.length / 512);
-    return int(std::max<int64_t>(1, lines.count > resident / 8 ? std::max(one_wave, four_waves)
-                                                               : one_wave));
+    return std::max<int64_t>({1, one_wave, lines.count > resident / 8 ? four_waves : 1});
 }
 
-template <class Fold, class T = typename Fold::Element>
-cuatom_status reduce_lines(Workspace &workspace, const cuatom_reduce_job &job) {
-    LinesTask task{Lines::of(job.field), job.report, {}, 1, 1, workspace.control, nullptr};
-    const int64_t length = task.lines.length, count = task.lines.count;
-    const bool plenty = count >= Control::SLOTS && job.field.x.along.rank == 1;
-    if (lines_interleave(job.field.x)) {
-        task.parts = threads_per_line(workspace, task.lines);
-    } else if (count == 1 || length >= (plenty ? 64 : 8) * STRIP) {
-        task.split = split_lines<T>(workspace, length, count);
-        return launch(workspace, reduce_long_lines<Fold>, {count * task.split.parts, FOLD_THREADS},
-                      task);
-    } else {
-        /* Lanes of their own spare a line's threads the joining, once they read whole sectors. */
-        while (task.lanes < WARP &&
-               2 * task.lanes * (task.lanes < 4 || !plenty ? ITEMS : tune("LANE_ITEMS", 64)) <=
-                   length)
-            task.lanes *= 2;
+ManyTask plan_threads(const Workspace &workspace, const cuatom_reduce_job &job) {
+    const cuatom_field &field = job.field;
+    ManyTask task{Lines::of(field),
+                  0,
+                  field.x.along.extent[0],
+                  1,
+                  1,
+                  1,
+                  1,
+                  lines_interleave(field.x),
+                  workspace.control,
+                  nullptr,
+                  job.report};
+    if (field.mask.type)
+        task.row_length = std::min(task.row_length, field.mask.along.extent[0]);
+    task.rows = task.row_length > 0 ? task.lines.length / task.row_length : 0;
+    if (task.interleaved) {
+        const int64_t threads = threads_per_line(workspace, task.lines);
+        task.row_step = int(std::clamp<int64_t>(task.rows, 1, threads));
+        task.step = int(threads / task.row_step);
+        task.parts = task.row_step * task.step;
+
+        return task;
     }
+    /* Fewer lanes have less to join, once they read whole sectors and still fill the GPU. */
+    const bool plenty = task.lines.count >= Control::SLOTS;
+    while (task.lanes < WARP &&
+           2 * task.lanes * (task.lanes < 4 || !plenty ? ITEMS : tune("LANE_ITEMS", 16)) <=
+               task.row_length)
+        task.lanes *= 2;
+    task.step = task.lanes;
+    return task;
+}
+
+template <class Fold>
+cuatom_status reduce_by_threads(Workspace &workspace, ManyTask task) {
+    const int64_t count = task.lines.count;
     if (task.parts > 1) {
         typename Fold::Partial *partial = nullptr;
         CUATOM_TRY(scratch(workspace, count * task.parts, partial));
@@ -155,6 +204,19 @@ cuatom_status reduce_lines(Workspace &workspace, const cuatom_reduce_job &job) {
     grid.blocks.y = unsigned(std::max<int64_t>(
         1, std::min<int64_t>(task.parts / (4 * FOLD_THREADS), Control::SLOTS / count)));
     return launch(workspace, join_parts<Fold>, grid, task);
+}
+
+template <class Fold, class T = typename Fold::Element>
+cuatom_status reduce_lines(Workspace &workspace, const cuatom_reduce_job &job) {
+    const cuatom_operand &x = job.field.x;
+    const int64_t length = x.along.count, count = x.across.count;
+    const bool plenty = count >= Control::SLOTS && x.along.rank == 1;
+    if (lines_interleave(x) || (count > 1 && length < (plenty ? 64 : 8) * STRIP))
+        return reduce_by_threads<Fold>(workspace, plan_threads(workspace, job));
+    const LongTask task{Lines::of(job.field), split_lines<T>(workspace, length, count),
+                        workspace.control, job.report};
+    return launch(workspace, reduce_long_lines<Fold>, {count * task.split.parts, FOLD_THREADS},
+                  task);
 }
 
 template <class Fold, class T = typename Fold::Element>

@@ -24,6 +24,8 @@ __global__ void __launch_bounds__(THREADS, BLOCKS_PER_MULTIPROCESSOR)
     const int64_t thread = int64_t(blockIdx.x) * THREADS + threadIdx.x;
     if (thread >= task.work.threads())
         return;
+    const bool all_alike =
+        task.work.parts == 1 && (blockIdx.x + 1LL) * THREADS <= task.work.threads();
     const auto [part, line, begin, end] = task.work.piece(thread);
 
     auto *const sums = static_cast<Run<Op> *>(task.sums);
@@ -38,6 +40,8 @@ __global__ void __launch_bounds__(THREADS, BLOCKS_PER_MULTIPROCESSOR)
     const int64_t out_stride = task.work.out.walk.stride;
     char *out = task.work.out.data + task.work.out_across.offset(line) + begin * out_stride;
     for (int64_t first = begin; first < end; first += ITEMS) {
+        if (all_alike)
+            keep_in_step();
         Batch<In> batch;
         source.fetch_spaced(batch, first, 1, end);
         const unsigned exists = batch.wanted;

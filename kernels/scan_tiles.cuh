@@ -8,9 +8,6 @@
 #include "scan.cuh"
 #include "slab.cuh"
 
-#ifndef GENERAL_UNROLL
-#define GENERAL_UNROLL 3
-#endif
 namespace cuatom {
 
 struct TileTask {
@@ -59,7 +56,7 @@ __device__ void scan_tile(const TileTask &task, const Rules &rules, typename Op:
     using Row = typename Op::Row;
     using Slot = Word<typename Op::Out>;
     using S = Slab<Slot>;
-    constexpr int unrolled = plain ? S::UNROLL : GENERAL_UNROLL;
+    constexpr int unrolled = plain ? S::UNROLL : 3;
     const cuatom_filter &filter = task.field.filter;
 
     const unsigned tile = task.ledger.take_tile();
@@ -123,8 +120,7 @@ inline int warps_per_tile(const Workspace &workspace, int64_t slabs, int slab_by
     const int shared =
         std::min(workspace.shared_per_block, workspace.shared_per_multiprocessor / 2 - reserved);
     const int64_t spread = std::max<int64_t>(4, divide_up(slabs, 2 * workspace.multiprocessors));
-    return int(
-        std::min<int64_t>({tune("SCAN_WARPS", Ledger::MOST_WARPS), shared / slab_bytes, spread}));
+    return int(std::min<int64_t>({Ledger::MOST_WARPS, shared / slab_bytes, spread}));
 }
 
 inline bool is_plain(const cuatom_scan_job &job) {
@@ -139,7 +135,7 @@ cuatom_status launch_tiles(Workspace &workspace, void (*kernel)(TileTask),
     using S = Slab<Word<typename Op::Out>>;
     const cuatom_operand &x = job.field.x;
     /* Any further ahead, and results push the prefetched input out of the cache. */
-    const int64_t slabs_ahead = workspace.cache_bytes / tune("SCAN_AHEAD", 12) / S::BYTES;
+    const int64_t slabs_ahead = workspace.cache_bytes / 8 / S::BYTES;
     TileTask task{Field::joined(job.field),
                   Array::joined(job.segments),
                   Array::joined(job.out),

@@ -7,12 +7,6 @@
 
 #include "walk.cuh"
 
-#ifndef STRIP_BYTES
-#define STRIP_BYTES 8
-#endif
-#ifndef FOLD_BLOCKS
-#define FOLD_BLOCKS 4
-#endif
 namespace cuatom {
 
 template <class T>
@@ -186,7 +180,7 @@ struct Batch {
 /* One line of a field. */
 template <class T, class Narrow = T>
 struct FieldSource {
-    static constexpr int STRIPS = STRIP_BYTES / sizeof(T);
+    static constexpr int STRIPS = sizeof(double) / sizeof(T);
     static constexpr int BATCH = STRIPS * ITEMS;
 
     const Field &field;

@@ -102,7 +102,7 @@ template <class Pass>
 cuatom_status for_windows(const Workspace &workspace, int64_t cells, int cell_bytes, int limbs,
                           int64_t samples, Pass pass) {
     const int64_t most_passes = limbs ? 0 : 8, most_cells = INT32_MAX / std::max(limbs, 1);
-    const int64_t cached = int64_t(workspace.cache_bytes) * tune("L2_SHARE", 70) / 100;
+    const int64_t cached = workspace.cache_bytes / 2;
     int64_t passes = divide_up(cells * cell_bytes, cached);
     if (passes > most_passes || samples < 4 * cells)
         passes = divide_up(cells, most_cells);

@@ -98,6 +98,14 @@ struct Listed {
     }
 };
 
+/* Gives a function that calls use(Listed), unless no item exists. */
+__device__ inline auto evenly_spaced(char *first, int64_t step, unsigned exists) {
+    return [=](auto use) {
+        if (exists)
+            use(Listed(first, step).keep(exists));
+    };
+}
+
 /* Division by multiplication, for numerators below 2^63. */
 struct Divisor {
     uint64_t value, inverse;
@@ -259,6 +267,12 @@ struct Array {
         return {operand.data, operand.type, Walk::of(walk, operand.type)};
     }
 };
+
+/* Warps that read side by side share the sectors at their edges. If they drift
+ * apart, those leave the cache and are fetched, or written, twice. */
+__device__ inline void keep_in_step() {
+    __syncthreads();
+}
 
 /* Whether neighbouring lines are closer in memory than a line's own elements. */
 inline bool lines_interleave(const cuatom_operand &operand) {

@@ -81,10 +81,12 @@ __device__ T fold_block(T value, T none, Join join) {
 __device__ inline bool arrives_last(unsigned *counter, unsigned blocks) {
     bool last = false;
     if (threadIdx.x == 0) {
-        __threadfence();
-        last = atomicInc(counter, blocks - 1) == blocks - 1;
-        if (last)
-            __threadfence();
+        unsigned earlier = 0;
+        asm volatile("atom.acq_rel.gpu.inc.u32 %0, [%1], %2;"
+                     : "=r"(earlier)
+                     : "l"(counter), "r"(blocks - 1)
+                     : "memory");
+        last = earlier == blocks - 1;
     }
     return __syncthreads_or(last);
 }
