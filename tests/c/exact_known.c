@@ -92,7 +92,8 @@ START_TEST(nist_numacc4) {
     for (int i = 0; i < 1001; i++)
         x->value[i] = real(i == 0 ? 10000000.2 : i % 2 ? 10000000.1 : 10000000.3);
     store(x);
-    ck_assert_double_eq(exact_sum(x) / 1001, 10000000.2);
+    /* 1001 times the certified mean; dividing the sum instead would round a second time. */
+    ck_assert_double_eq(exact_sum(x), 10010000200.2);
 }
 
 START_TEST(shuffling_changes_no_bit) {
