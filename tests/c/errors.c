@@ -253,6 +253,9 @@ START_TEST(bad_histograms) {
     good.axis[1].bins = a.axis[1].bins = 3;
     REFUSED("x[1]", a.pair[1] = a.keys, cuatom_histogram(NULL, 2, a.pair, a.axis, NULL, &grid));
     REFUSED("x[1]", a.pair[1].rank = 1, cuatom_histogram(NULL, 2, a.pair, a.axis, NULL, &grid));
+    a.axis[1].binning = CUATOM_BINS_EVEN_AUTO;
+    a.options.flags = CUATOM_ABOVE;
+    REFUSED("bounds", cuatom_histogram(NULL, 2, a.pair, a.axis, &a.options, &grid));
     a.axis[0].bins = a.axis[1].bins = INT64_C(1) << 33;
     REFUSED("overflow", cuatom_histogram(NULL, 2, a.pair, a.axis, NULL, &grid));
 }

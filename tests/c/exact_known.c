@@ -22,6 +22,13 @@ static array *spread_out(int type, int64_t gap, const double *terms, int64_t cou
     return x;
 }
 
+/* Holds -0, which adds nothing and is no sum, until the call. */
+static array *zero_until(int type, double sum) {
+    array *result = INPUT(type, -0.0);
+    wanted_from(result, CUATOM_SUM)[0] = real(sum);
+    return result;
+}
+
 /* The last prefix is also wanted as the sum, a bin's weight and a slot's sum. */
 static void expect_prefixes(int type, int64_t gap, const double *terms, int64_t count,
                             const double *prefixes, int64_t prefix_count) {
@@ -32,12 +39,11 @@ static void expect_prefixes(int type, int64_t gap, const double *terms, int64_t 
     array *out = new_vector("out", type, x->count),
           *zeros = new_vector("zeros", CUATOM_I32, x->count);
     for (int64_t i = 0; i < x->count; i++)
-        wanted(out)[i] = real(prefixes[i / gap]);
+        wanted_from(out, CUATOM_SUM)[i] = real(prefixes[i / gap]);
     fill_constant(zeros, integer(0));
-    array *table = INPUT(type, 0);
-    wanted(table)[0] = real(sum);
-    void *whole_sum = data_of(OUTPUT(type, sum)), *total = data_of(OUTPUT(type, sum));
-    const array *bin = type == CUATOM_F64 ? OUTPUT(type, sum) : NULL;
+    const array *table = zero_until(type, sum),
+                *bin = type == CUATOM_F64 ? zero_until(type, sum) : NULL;
+    void *whole_sum = data_of(zero_until(type, sum)), *total = data_of(zero_until(type, sum));
     cuatom_options weighted = CUATOM_OPTIONS_INIT;
     weighted.weights = &x->view;
     const cuatom_axis one_bin = {.size = sizeof one_bin, .binning = CUATOM_BINS_KEYS, .bins = 1};

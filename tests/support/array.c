@@ -285,6 +285,11 @@ void store(array *a) {
         recall(a);
 }
 
+number *wanted_from(array *a, cuatom_op op) {
+    a->exact_nans |= is_exact(a->view.type, op);
+    return wanted(a);
+}
+
 number *wanted(array *a) {
     a->is_output = true;
     return a->value;
@@ -350,7 +355,7 @@ static void expect_elements(const array *a, char *now) {
     for (int64_t i = 0; i < a->count; i++, advance(&c, &a->view)) {
         const number got = read_element(now + c.offset, type), want = narrow(type, a->value[i]);
         if (got.integer != want.integer &&
-            (a->exact_nans || exact_oracle || !is_nan(type, got) || !is_nan(type, want))) {
+            (a->exact_nans || !is_nan(type, got) || !is_nan(type, want))) {
             if (wrong++ == 0) {
                 first = i;
                 print_number(got_text, type, got);

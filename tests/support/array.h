@@ -74,6 +74,7 @@ void store(array *a);
 
 /* Marks an output, and gives the values for the reference to set. */
 number *wanted(array *a);
+number *wanted_from(array *a, cuatom_op op); /* an exact sum has only one NaN */
 
 /* Sets `value` to what the array holds before the call, or holds now. */
 void recall(array *a);

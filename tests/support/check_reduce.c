@@ -64,7 +64,7 @@ static void check_results(const recipe *r, bool per_dim) {
     for (int64_t j = 0; j < count_of(results); j++) {
         const fold f = per_dim ? fold_slice(r, &s, x, l, j) : fold_line(r, &s, x, l, j);
         if (value)
-            wanted(value)[j] = result_of(&f, value->view.type);
+            wanted_from(value, r->op)[j] = result_of(&f, value->view.type);
         if (index && subscripts)
             want_subscripts(wanted(index), r->shape.rank, r->shape, f.index, s.options.flags);
         else if (index)

@@ -19,7 +19,7 @@ static void want_line(const scan_case *c, lines l, int64_t j) {
     const int64_t step = flags & CUATOM_REVERSE ? -l.step : l.step;
     int64_t i = line_start(l, j) + (flags & CUATOM_REVERSE ? (l.length - 1) * l.step : 0);
     const number *segment = c->segments ? c->segments->value : NULL;
-    number *out = wanted(c->out), value;
+    number *out = wanted_from(c->out, c->recipe->op), value;
     fold f = fresh_fold(c);
     for (int64_t k = 0; k < l.length; k++, i += step) {
         if (segment && k > 0 && segment[i].integer != segment[i - step].integer)
@@ -33,7 +33,7 @@ static void want_line(const scan_case *c, lines l, int64_t j) {
             out[i] = result_of(&f, c->out->view.type);
     }
     if (c->total)
-        wanted(c->total)[j] = result_of(&f, c->total->view.type);
+        wanted_from(c->total, f.op)[j] = result_of(&f, c->total->view.type);
 }
 
 static int maybe_wider(const recipe *r, int type) {

@@ -250,7 +250,7 @@ lines lines_of(shape s, int dim) {
 
 void want_cell_sums(array *cells, const int64_t *cell, const number *term, int64_t n) {
     const int type = cells->view.type;
-    number *sum = wanted(cells);
+    number *sum = wanted_from(cells, CUATOM_SUM);
     if (!exact_oracle || !is_real(type)) {
         for (int64_t i = 0; i < n; i++)
             if (cell[i] >= 0)
