@@ -42,8 +42,7 @@ static arrays make_data(void) {
                          allocate(sizeof(int64_t) * INNER * INNER)};
 #pragma omp parallel for
     for (int i = 0; i < ELEMENTS; i++) {
-        uint64_t bits = (i + UINT64_C(1)) * UINT64_C(0x9e3779b97f4a7c15);
-        bits = (bits ^ bits >> 32) * UINT64_C(0xd6e8feb86659fd93);
+        const uint64_t bits = random_bits(i);
         data.x[i] = (double)(int32_t)(bits >> 40) * 0x1p-24;
         data.key[i] = (int32_t)(data.x[i] * BINS);
         data.mask[i] = (int8_t)(bits >> 32 & 1);
@@ -123,6 +122,7 @@ int main(int argc, char **argv) {
 #ifdef _OPENMP
     bench.threads[ALL] = omp_get_max_threads();
 #endif
+    cuatom_set_exact(NULL, 0);
     printf("2^26 doubles; the section is %d^3 inside a halo of %d; %d bins; best of %d, in ms\n",
            INNER, HALO, BINS, REPEATS);
     printf("%-28s%8s %7s %10s", "", "1 thread", "GB/s", "of limit");
@@ -137,6 +137,18 @@ int main(int argc, char **argv) {
         if (!is_wanted(work, argc - 1, argv + 1))
             continue;
         compare_with_intrinsics(&bench, work, measure(&bench, work, false));
+        printf("\n");
+    }
+    double default_seconds = 0;
+    for (const row *work = exact_rows; work->name; work++) {
+        if (!is_wanted(work, argc - 1, argv + 1))
+            continue;
+        prepare_exact_row(&bench.data, work->variant);
+        const double seconds = measure(&bench, work, false);
+        if (work == exact_rows)
+            default_seconds = seconds;
+        else if (default_seconds > 0)
+            printf("  one thread takes %.2f times the default", seconds / default_seconds);
         printf("\n");
     }
     return EXIT_SUCCESS;

@@ -18,6 +18,11 @@ typedef struct arrays {
     int64_t *list; /* INNER * INNER, for any integer result */
 } arrays;
 
+static inline uint64_t random_bits(int i) {
+    const uint64_t bits = (i + UINT64_C(1)) * UINT64_C(0x9e3779b97f4a7c15);
+    return (bits ^ bits >> 32) * UINT64_C(0xd6e8feb86659fd93);
+}
+
 typedef enum bound { BY_READING, BY_COPYING, BOUNDS } bound;
 
 typedef struct row {
@@ -33,5 +38,9 @@ typedef struct row {
 /* Each list ends with a row that has no name. A bound's limit is its fastest row here. */
 extern const row limit_rows[];
 extern const row work_rows[];
+
+/* These overwrite the samples, so they come last. */
+extern const row exact_rows[];
+void prepare_exact_row(const arrays *data, int variant);
 
 #endif

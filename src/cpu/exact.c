@@ -85,21 +85,40 @@ static cuatom_span span_of(const double *x, int length, int type) {
     return cuatom_span_between(smallest, cuatom_from_bits_f64(found.largest), found.specials, type);
 }
 
+/* With no branch on the size of a value, which would be mispredicted. */
+static void add_finite(cuatom_wide *restrict wide, const double *x, int length) {
+    for (int i = 0; i < length; i++) {
+        const cuatom_scaled scaled = cuatom_scaled_of(x[i]);
+        const int64_t sign = cuatom_bits_f64(x[i]) >> 63;
+        const cuatom_addend addend =
+            cuatom_scaled_addend(((int64_t)scaled.magnitude ^ sign) - sign, scaled.exponent);
+#pragma GCC unroll 3
+        for (int k = 0; k < 3; k++)
+            wide->word[addend.first + k] += addend.part[k];
+    }
+}
+
 static void add_run(cuatom_cpu_total *total, const double *x, int length) {
-    if (add_split(total, x, length, 0))
+    if (!total->uneven && add_split(total, x, length, 0))
         return;
-    const int unit = span_of(x, length, CUATOM_F64).highest + HEADROOM_BITS - PART_BITS;
-    total->unit = (int)cuatom_cpu_clamp(unit, LOWEST_UNIT, HIGHEST_UNIT);
-    if (!add_split(total, x, length, 0))
+    const cuatom_span span = span_of(x, length, CUATOM_F64);
+    total->unit =
+        (int)cuatom_cpu_clamp(span.highest + HEADROOM_BITS - PART_BITS, LOWEST_UNIT, HIGHEST_UNIT);
+    /* The smallest value's own low bits may be zeros, but it has to reach the lower unit. */
+    total->uneven = span.specials || span.lowest + DBL_MANT_DIG < total->unit - PART_BITS ||
+                    !add_split(total, x, length, 0);
+    if (span.specials)
         for (int i = 0; i < length; i++)
             cuatom_wide_add(&total->wide, x[i]);
+    else if (total->uneven)
+        add_finite(&total->wide, x, length);
 }
 
 void cuatom_cpu_add_exactly(cuatom_cpu_total *total, const double *x, int length) {
     const int apart = cuatom_cpu_stream_length(length), step = MOST_SPLIT / STREAMS;
     for (int i = 0; i < apart; i += step) {
         const int run = (int)cuatom_cpu_least(apart - i, step);
-        if (!add_split(total, x + i, run, apart))
+        if (total->uneven || !add_split(total, x + i, run, apart))
             for (int64_t stream = 0; stream < STREAMS; stream++)
                 add_run(total, x + i + stream * apart, run);
     }
@@ -110,6 +129,20 @@ void cuatom_cpu_add_exactly(cuatom_cpu_total *total, const double *x, int length
         cuatom_wide_settle(&total->wide);
         total->unsettled = 0;
     }
+}
+
+cuatom_cpu_division cuatom_cpu_divide_lines(const cuatom_operand *x) {
+    enum { NARROWEST_SWEEP = 16, LINES_PER_THREAD = 2 };
+    const int64_t lines = x->across.count, length = x->along.count;
+    const int threads = cuatom_cpu_threads(lines * length);
+    cuatom_cpu_division work = {cuatom_cpu_should_sweep(x), threads, lines, length, threads, 1};
+    const int64_t width =
+        cuatom_cpu_clamp(cuatom_cpu_cover(lines, threads), NARROWEST_SWEEP, CUATOM_CPU_EXACT_SWEEP);
+    if (work.sweep)
+        work.groups = cuatom_cpu_cover(lines, width);
+    else if (lines < (int64_t)threads * LINES_PER_THREAD)
+        work.pieces = cuatom_cpu_cover(threads, lines);
+    return work;
 }
 
 /* ---- The span of a field ---- */

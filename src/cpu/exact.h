@@ -9,6 +9,7 @@ typedef struct cuatom_cpu_total {
     cuatom_wide wide;
     int unsettled; /* additions to `wide` since it was last settled */
     int unit;      /* the exponent at which the latest values were split */
+    bool uneven;   /* they could not be, so the next are measured first */
 } cuatom_cpu_total;
 
 void cuatom_cpu_add_exactly(cuatom_cpu_total *total, const double *x, int length);
@@ -22,15 +23,13 @@ typedef struct cuatom_cpu_stepper {
 /* A sweep keeps a stepper on the stack for each of its lines. */
 enum { CUATOM_CPU_EXACT_SWEEP = 128 };
 
-static inline int64_t cuatom_cpu_exact_sweeps(int64_t lines, int threads) {
-    enum { CACHE_LINE = 16 };
-    return cuatom_cpu_cover(lines, cuatom_cpu_clamp(cuatom_cpu_cover(lines, threads), CACHE_LINE,
-                                                    CUATOM_CPU_EXACT_SWEEP));
-}
+/* How lines are shared out: in groups, or else each in several pieces. */
+typedef struct cuatom_cpu_division {
+    bool sweep;
+    int threads;
+    int64_t lines, length, groups, pieces;
+} cuatom_cpu_division;
 
-/* The pieces to cut each line into, so that no thread is idle. */
-static inline int64_t cuatom_cpu_exact_pieces(int64_t lines, int threads) {
-    return lines < 2L * threads ? cuatom_cpu_cover(threads, lines) : 1;
-}
+cuatom_cpu_division cuatom_cpu_divide_lines(const cuatom_operand *x);
 
 #endif

@@ -12,7 +12,7 @@ typedef struct summary {
 typedef struct scanning {
     const cuatom_scan_job *job; /* transposed for a sweep */
     double start;
-    int64_t lines, length, groups, pieces;
+    cuatom_cpu_division work;
     summary *summaries; /* [lines][pieces] */
 } scanning;
 
@@ -67,24 +67,24 @@ static void scan_range(const scanning *plan, cuatom_cpu_stepper *sum, int64_t li
         sum->running = running;
         cuatom_cpu_put(&job->out, block.span, out);
     }
-    if (range.end == plan->length)
+    if (range.end == plan->work.length)
         end_line(job, line, sum);
 }
 
 static void scan_lines(void *argument, int64_t group) {
     const scanning *plan = argument;
-    const cuatom_cpu_range lines = cuatom_cpu_share(plan->lines, plan->groups, group);
+    const cuatom_cpu_range lines = cuatom_cpu_share(plan->work.lines, plan->work.groups, group);
     cuatom_cpu_stepper sum;
     for (int64_t line = lines.first; line < lines.end; line++) {
         begin_line(plan, &sum);
-        scan_range(plan, &sum, line, (cuatom_cpu_range){0, plan->length});
+        scan_range(plan, &sum, line, (cuatom_cpu_range){0, plan->work.length});
     }
 }
 
 /* ---- Few long lines, in two passes ---- */
 
 static cuatom_cpu_range piece_of(const scanning *plan, int64_t task) {
-    return cuatom_cpu_share(plan->length, plan->pieces, task % plan->pieces);
+    return cuatom_cpu_share(plan->work.length, plan->work.pieces, task % plan->work.pieces);
 }
 
 static void summarise_piece(void *argument, int64_t task) {
@@ -95,7 +95,7 @@ static void summarise_piece(void *argument, int64_t task) {
     uint8_t flags[CUATOM_CPU_BLOCK];
     cuatom_cpu_block block;
     cuatom_cpu_buffer buffer;
-    cuatom_cpu_open(&block, &job->field, task / plan->pieces, piece_of(plan, task));
+    cuatom_cpu_open(&block, &job->field, task / plan->work.pieces, piece_of(plan, task));
     while (cuatom_cpu_next(&block)) {
         const double *terms = cuatom_cpu_terms(&block, CUATOM_SUM, &buffer);
         const uint8_t *heads = cuatom_cpu_heads_along(flags, &job->segments, block.span);
@@ -116,7 +116,7 @@ static void carry_along(const scanning *plan, summary *pieces) {
     cuatom_cpu_stepper carry;
     begin_line(plan, &carry);
     cuatom_running_widen(&carry.running, &carry.wide);
-    for (summary *piece = pieces; piece < pieces + plan->pieces; piece++) {
+    for (summary *piece = pieces; piece < pieces + plan->work.pieces; piece++) {
         const cuatom_wide own = piece->sum;
         piece->sum = carry.wide;
         if (piece->restarted)
@@ -130,18 +130,18 @@ static void finish_piece(void *argument, int64_t task) {
     const scanning *plan = argument;
     cuatom_cpu_stepper sum = {.wide = plan->summaries[task].sum};
     sum.running = cuatom_running_from(&sum.wide);
-    scan_range(plan, &sum, task / plan->pieces, piece_of(plan, task));
+    scan_range(plan, &sum, task / plan->work.pieces, piece_of(plan, task));
 }
 
-static cuatom_status scan_in_two_passes(cuatom_workspace *workspace, scanning *plan, int threads) {
-    const int64_t tasks = plan->lines * plan->pieces;
+static cuatom_status scan_in_two_passes(cuatom_workspace *workspace, scanning *plan) {
+    const int64_t tasks = plan->work.lines * plan->work.pieces;
     plan->summaries = cuatom_scratch(workspace, tasks * (int64_t)sizeof(summary));
     if (!plan->summaries)
         return CUATOM_ERROR_MEMORY;
-    cuatom_cpu_run(threads, tasks, summarise_piece, plan);
-    for (int64_t line = 0; line < plan->lines; line++)
-        carry_along(plan, plan->summaries + line * plan->pieces);
-    cuatom_cpu_run(threads, tasks, finish_piece, plan);
+    cuatom_cpu_run(plan->work.threads, tasks, summarise_piece, plan);
+    for (int64_t line = 0; line < plan->work.lines; line++)
+        carry_along(plan, plan->summaries + line * plan->work.pieces);
+    cuatom_cpu_run(plan->work.threads, tasks, finish_piece, plan);
     return CUATOM_SUCCESS;
 }
 
@@ -150,7 +150,7 @@ static cuatom_status scan_in_two_passes(cuatom_workspace *workspace, scanning *p
 static void sweep_lines(void *argument, int64_t group) {
     const scanning *plan = argument;
     const cuatom_scan_job *job = plan->job;
-    const cuatom_cpu_range lines = cuatom_cpu_share(plan->lines, plan->groups, group);
+    const cuatom_cpu_range lines = cuatom_cpu_share(plan->work.lines, plan->work.groups, group);
     const int width = (int)(lines.end - lines.first), type = job->out.type;
     cuatom_cpu_stepper sum[CUATOM_CPU_EXACT_SWEEP];
     uint8_t flags[CUATOM_CPU_EXACT_SWEEP];
@@ -158,7 +158,7 @@ static void sweep_lines(void *argument, int64_t group) {
     cuatom_cpu_buffer widened, buffer;
     for (int j = 0; j < width; j++)
         begin_line(plan, &sum[j]);
-    for (int64_t place = 0; place < plan->length; place++) {
+    for (int64_t place = 0; place < plan->work.length; place++) {
         const cuatom_cpu_span span = {place, lines.first, width};
         cuatom_cpu_read(&block, &job->field, span);
         const double *terms = cuatom_cpu_terms(&block, CUATOM_SUM, &widened);
@@ -178,21 +178,15 @@ static void sweep_lines(void *argument, int64_t group) {
 
 cuatom_status cuatom_cpu_scan_exactly(cuatom_workspace *workspace, const cuatom_scan_job *job,
                                       double start) {
-    const cuatom_operand *x = &job->field.x;
-    scanning plan = {
-        .job = job, .start = start, .lines = x->across.count, .length = x->along.count};
-    const int threads = cuatom_cpu_threads(plan.lines * plan.length);
-    if (cuatom_cpu_should_sweep(x)) {
-        const cuatom_scan_job transposed = cuatom_cpu_transposed_scan(job);
+    scanning plan = {job, start, cuatom_cpu_divide_lines(&job->field.x), NULL};
+    if (plan.work.pieces > 1)
+        return scan_in_two_passes(workspace, &plan);
+    cuatom_scan_job transposed;
+    if (plan.work.sweep) {
+        transposed = cuatom_cpu_transposed_scan(job);
         plan.job = &transposed;
-        plan.groups = cuatom_cpu_exact_sweeps(plan.lines, threads);
-        cuatom_cpu_run(threads, plan.groups, sweep_lines, &plan);
-        return CUATOM_SUCCESS;
     }
-    plan.pieces = cuatom_cpu_exact_pieces(plan.lines, threads);
-    if (plan.pieces > 1)
-        return scan_in_two_passes(workspace, &plan, threads);
-    plan.groups = threads;
-    cuatom_cpu_run(threads, plan.groups, scan_lines, &plan);
+    cuatom_cpu_run(plan.work.threads, plan.work.groups, plan.work.sweep ? sweep_lines : scan_lines,
+                   &plan);
     return CUATOM_SUCCESS;
 }

@@ -6,7 +6,7 @@
 typedef struct summation {
     const cuatom_reduce_job *job;
     cuatom_field field; /* transposed for a sweep */
-    int64_t lines, length, groups, pieces;
+    cuatom_cpu_division work;
     cuatom_wide *partials; /* [lines][pieces], settled */
 } summation;
 
@@ -34,11 +34,11 @@ static void add_range(cuatom_cpu_total *total, const cuatom_field *field, int64_
 
 static void sum_lines(void *argument, int64_t group) {
     const summation *plan = argument;
-    const cuatom_cpu_range lines = cuatom_cpu_share(plan->lines, plan->groups, group);
+    const cuatom_cpu_range lines = cuatom_cpu_share(plan->work.lines, plan->work.groups, group);
     cuatom_cpu_total total = {0};
     for (int64_t line = lines.first; line < lines.end; line++) {
         total = (cuatom_cpu_total){.unit = total.unit};
-        add_range(&total, &plan->field, line, (cuatom_cpu_range){0, plan->length});
+        add_range(&total, &plan->field, line, (cuatom_cpu_range){0, plan->work.length});
         report_wide(plan->job, line, &total.wide);
     }
 }
@@ -46,21 +46,21 @@ static void sum_lines(void *argument, int64_t group) {
 static void sum_piece(void *argument, int64_t task) {
     const summation *plan = argument;
     cuatom_cpu_total total = {0};
-    add_range(&total, &plan->field, task / plan->pieces,
-              cuatom_cpu_share(plan->length, plan->pieces, task % plan->pieces));
+    add_range(&total, &plan->field, task / plan->work.pieces,
+              cuatom_cpu_share(plan->work.length, plan->work.pieces, task % plan->work.pieces));
     cuatom_wide_settle(&total.wide);
     plan->partials[task] = total.wide;
 }
 
-static cuatom_status sum_in_pieces(cuatom_workspace *workspace, summation *plan, int threads) {
-    const int64_t tasks = plan->lines * plan->pieces;
+static cuatom_status sum_in_pieces(cuatom_workspace *workspace, summation *plan) {
+    const int64_t tasks = plan->work.lines * plan->work.pieces;
     plan->partials = cuatom_scratch(workspace, tasks * (int64_t)sizeof(cuatom_wide));
     if (!plan->partials)
         return CUATOM_ERROR_MEMORY;
-    cuatom_cpu_run(threads, tasks, sum_piece, plan);
-    for (int64_t line = 0; line < plan->lines; line++) {
-        cuatom_wide *whole = &plan->partials[line * plan->pieces];
-        for (int64_t piece = 1; piece < plan->pieces; piece++)
+    cuatom_cpu_run(plan->work.threads, tasks, sum_piece, plan);
+    for (int64_t line = 0; line < plan->work.lines; line++) {
+        cuatom_wide *whole = &plan->partials[line * plan->work.pieces];
+        for (int64_t piece = 1; piece < plan->work.pieces; piece++)
             cuatom_wide_join(whole, whole + piece);
         report_wide(plan->job, line, whole);
     }
@@ -80,14 +80,14 @@ static void report_stepper(const cuatom_reduce_job *job, int64_t line, cuatom_cp
 
 static void sweep_lines(void *argument, int64_t group) {
     const summation *plan = argument;
-    const cuatom_cpu_range lines = cuatom_cpu_share(plan->lines, plan->groups, group);
+    const cuatom_cpu_range lines = cuatom_cpu_share(plan->work.lines, plan->work.groups, group);
     const int width = (int)(lines.end - lines.first);
     cuatom_cpu_stepper sum[CUATOM_CPU_EXACT_SWEEP];
     cuatom_cpu_block block;
     cuatom_cpu_buffer buffer;
     for (int j = 0; j < width; j++)
         sum[j].running = cuatom_running_zero();
-    for (int64_t place = 0; place < plan->length; place++) {
+    for (int64_t place = 0; place < plan->work.length; place++) {
         cuatom_cpu_read(&block, &plan->field, (cuatom_cpu_span){place, lines.first, width});
         const double *terms = cuatom_cpu_terms(&block, CUATOM_SUM, &buffer);
         for (int j = 0; j < width; j++)
@@ -98,21 +98,14 @@ static void sweep_lines(void *argument, int64_t group) {
 }
 
 cuatom_status cuatom_cpu_sum_exactly(cuatom_workspace *workspace, const cuatom_reduce_job *job) {
-    const cuatom_operand *x = &job->field.x;
-    summation plan = {
-        .job = job, .field = job->field, .lines = x->across.count, .length = x->along.count};
-    const int threads = cuatom_cpu_threads(plan.lines * plan.length);
-    if (cuatom_cpu_should_sweep(x)) {
+    summation plan = {job, job->field, cuatom_cpu_divide_lines(&job->field.x), NULL};
+    if (plan.work.pieces > 1)
+        return sum_in_pieces(workspace, &plan);
+    if (plan.work.sweep) {
         cuatom_cpu_transpose(&plan.field.x);
         cuatom_cpu_transpose(&plan.field.mask);
-        plan.groups = cuatom_cpu_exact_sweeps(plan.lines, threads);
-        cuatom_cpu_run(threads, plan.groups, sweep_lines, &plan);
-        return CUATOM_SUCCESS;
     }
-    plan.pieces = cuatom_cpu_exact_pieces(plan.lines, threads);
-    if (plan.pieces > 1)
-        return sum_in_pieces(workspace, &plan, threads);
-    plan.groups = threads;
-    cuatom_cpu_run(threads, plan.groups, sum_lines, &plan);
+    cuatom_cpu_run(plan.work.threads, plan.work.groups, plan.work.sweep ? sweep_lines : sum_lines,
+                   &plan);
     return CUATOM_SUCCESS;
 }
