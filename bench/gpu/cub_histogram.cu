@@ -16,6 +16,7 @@ Launch cub_histogram_even(const T *x, int n, T lo, T hi, int bins, uint32_t *cou
 
 template Launch cub_histogram_even(const double *, int, double, double, int, uint32_t *);
 template Launch cub_histogram_even(const float *, int, float, float, int, uint32_t *);
+template Launch cub_histogram_even(const int64_t *, int, int64_t, int64_t, int, uint32_t *);
 template Launch cub_histogram_even(const int32_t *, int, int32_t, int32_t, int, uint32_t *);
 
 Launch cub_histogram_range(const double *x, int n, const double *edges, int bins,

@@ -9,7 +9,8 @@ template <class T>
 Launch cub_min(const T *x, int n, T *min);
 template <class T>
 Launch cub_sum(const T *x, int n, T *sum);
-Launch cub_minloc(const double *x, int n, double *min, int64_t *index);
+template <class T>
+Launch cub_minloc(const T *x, int n, T *min, int64_t *index);
 Launch cub_min_of_lines(const double *x, int lines, const int *begin, const int *end, double *min);
 
 // Empty when CUB cannot do it: it keeps a copy of the bins for each block, and finds that copy

@@ -21,16 +21,24 @@ Launch cub_sum(const T *x, int n, T *sum) {
 
 template Launch cub_min(const double *, int, double *);
 template Launch cub_min(const float *, int, float *);
+template Launch cub_min(const int64_t *, int, int64_t *);
 template Launch cub_min(const int32_t *, int, int32_t *);
 template Launch cub_sum(const double *, int, double *);
 template Launch cub_sum(const float *, int, float *);
+template Launch cub_sum(const int64_t *, int, int64_t *);
 template Launch cub_sum(const int32_t *, int, int32_t *);
 
-Launch cub_minloc(const double *x, int n, double *min, int64_t *index) {
+template <class T>
+Launch cub_minloc(const T *x, int n, T *min, int64_t *index) {
     return with_scratch([=](void *scratch, size_t &bytes) {
         return cub::DeviceReduce::ArgMin(scratch, bytes, x, min, index, n);
     });
 }
+
+template Launch cub_minloc(const double *, int, double *, int64_t *);
+template Launch cub_minloc(const float *, int, float *, int64_t *);
+template Launch cub_minloc(const int64_t *, int, int64_t *, int64_t *);
+template Launch cub_minloc(const int32_t *, int, int32_t *, int64_t *);
 
 Launch cub_min_of_lines(const double *x, int lines, const int *begin, const int *end, double *min) {
     return with_scratch([=](void *scratch, size_t &bytes) {

@@ -29,6 +29,7 @@ Launch cub_inclusive_sum(const T *x, int n, T *out) {
 }
 
 template Launch cub_inclusive_sum(const double *, int, double *);
+template Launch cub_inclusive_sum(const float *, int, float *);
 template Launch cub_inclusive_sum(const int64_t *, int, int64_t *);
 template Launch cub_inclusive_sum(const int32_t *, int, int32_t *);
 

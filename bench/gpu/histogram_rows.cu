@@ -16,6 +16,7 @@ struct Samples {
     const T *x;
     const T *y = nullptr;
     const double *weights = nullptr;
+    int n = large_n;
 };
 
 cuatom_axis axis_of(cuatom_binning kind, Binning binning) {
@@ -40,7 +41,7 @@ Trial histogram_trial(Samples<T> in, cuatom_binning kind, Binning binning, Targe
     const int variables = in.y ? 2 : 1;
     const int64_t bins = in.y ? binning.bins * binning.bins : binning.bins;
     const int64_t extent[] = {binning.bins, binning.bins};
-    const double *right = reference_histogram(in.x, in.y, in.weights, large_n, binning);
+    const double *right = reference_histogram(in.x, in.y, in.weights, in.n, binning);
 
     Trial trial;
     if (in.weights)
@@ -49,8 +50,8 @@ Trial histogram_trial(Samples<T> in, cuatom_binning kind, Binning binning, Targe
         trial.outputs = {expect(take<int64_t>(bins), converted<int64_t>(right, bins), bins)};
     const cuatom_view counts = cuatom_view_array(
         trial.outputs[0].actual, in.weights ? CUATOM_F64 : CUATOM_I64, variables, extent);
-    const cuatom_view x[] = {vector_view(in.x, large_n), vector_view(in.y, large_n)};
-    const cuatom_view weights = vector_view(in.weights, large_n);
+    const cuatom_view x[] = {vector_view(in.x, in.n), vector_view(in.y, in.n)};
+    const cuatom_view weights = vector_view(in.weights, in.n);
     const cuatom_axis axes[] = {axis_of(kind, binning), axis_of(kind, binning)};
     trial.call = [=](cuatom_context *ctx) {
         cuatom_options options = CUATOM_OPTIONS_INIT;
@@ -61,8 +62,7 @@ Trial histogram_trial(Samples<T> in, cuatom_binning kind, Binning binning, Targe
         uint32_t *narrow = take<uint32_t>(bins);
         trial.peer = {"cub", cub(narrow), {expect(narrow, converted<uint32_t>(right, bins), bins)}};
     }
-    trial.traffic = {Limit::read,
-                     large_n * (variables * int64_t{sizeof(T)} + (in.weights ? 8 : 0))};
+    trial.traffic = {Limit::read, in.n * (variables * int64_t{sizeof(T)} + (in.weights ? 8 : 0))};
     const bool plain = !in.y && !in.weights && !binning.edges && bins <= 32768;
     trial.scratch_budget = scratch_budget(trial.traffic.bytes, (plain ? 8 : 16) * bins);
     trial.target = target;
@@ -72,11 +72,11 @@ Trial histogram_trial(Samples<T> in, cuatom_binning kind, Binning binning, Targe
 // Powers of two of bins over [0, top] have exact edges, so every peer can get the same counts.
 template <class T>
 Trial even_trial(cuatom_binning kind, int bins, Spread spread, T top, Target target = {},
-                 int skipped = 0) {
-    const T *x = samples<T>(large_n + skipped, spread, top) + skipped;
+                 Span span = {}) {
+    const T *x = samples<T>(span.n + span.skipped, spread, top) + span.skipped;
     return histogram_trial<T>(
-        {x}, kind, {bins, 0, static_cast<double>(top)}, target,
-        [=](uint32_t *counts) { return cub_histogram_even<T>(x, large_n, 0, top, bins, counts); });
+        {x, nullptr, nullptr, span.n}, kind, {bins, 0, static_cast<double>(top)}, target,
+        [=](uint32_t *counts) { return cub_histogram_even<T>(x, span.n, 0, top, bins, counts); });
 }
 
 Target even_target(int bins) {
@@ -155,7 +155,7 @@ void add_even_rows(Rows &rows) {
                             }});
     constexpr Spread uniform = Spread::uniform;
     rows.push_back({"hist.256.unaligned",
-                    [] { return even_trial(CUATOM_BINS_EVEN, 256, uniform, 1.0, {}, 1); }});
+                    [] { return even_trial(CUATOM_BINS_EVEN, 256, uniform, 1.0, {}, unaligned); }});
     rows.push_back(
         {"hist.256.f32", [] { return even_trial(CUATOM_BINS_EVEN, 256, uniform, 1.0F); }});
     rows.push_back(
@@ -165,7 +165,20 @@ void add_even_rows(Rows &rows) {
                         [=] { return even_trial(CUATOM_BINS_KEYS, bins, uniform, bins); }});
 }
 
+template <class T>
+void sweep(Rows &rows, cuatom_binning kind, T top) {
+    add_sweep<T>(rows, "hist",
+                 [=](Span span) { return even_trial(kind, 256, Spread::uniform, top, {}, span); });
+}
+
 } // namespace
+
+void add_histogram_sweep(Rows &rows) {
+    sweep<double>(rows, CUATOM_BINS_EVEN, 1);
+    sweep<float>(rows, CUATOM_BINS_EVEN, 1);
+    sweep<int64_t>(rows, CUATOM_BINS_INTEGER, 1 << 20);
+    sweep<int32_t>(rows, CUATOM_BINS_INTEGER, 1 << 20);
+}
 
 void add_histogram_rows(Rows &rows) {
     add_even_rows(rows);

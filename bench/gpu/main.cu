@@ -111,8 +111,9 @@ void finish_row(const Rows &rows, const Result &result, FILE *tsv, Progress &pro
 
 // Stops early when CUDA can no longer be used. False if it never could.
 bool run_rows(const Rows &rows, const Settings &settings, FILE *tsv, Progress &progress) {
+    const int gibibytes = settings.sweep ? 25 : 16;
     try {
-        open_arena();
+        open_arena(gibibytes);
         if (progress.next == 0) {
             cudaDeviceProp gpu{};
             require(cudaGetDeviceProperties(&gpu, 0));
@@ -120,7 +121,8 @@ bool run_rows(const Rows &rows, const Settings &settings, FILE *tsv, Progress &p
             print_heading(tsv);
         }
     } catch (const std::exception &failure) {
-        std::fprintf(stderr, "cuatom_bench: needs a GPU with 17 GiB free: %s\n", failure.what());
+        std::fprintf(stderr, "cuatom_bench: needs a GPU with %d GiB free: %s\n", gibibytes + 1,
+                     failure.what());
         return false;
     }
     do {
@@ -167,8 +169,10 @@ bool supervise(const Rows &rows, const Settings &settings, FILE *tsv, Progress &
 
 Rows chosen_rows(const Settings &settings) {
     Rows all, chosen;
-    for (const auto add : {add_reduce_rows, add_histogram_rows, add_scan_rows, add_section_rows,
-                           add_scatter_rows, add_pack_rows, add_exact_rows})
+    const auto sweeps = {add_reduce_sweep, add_histogram_sweep, add_scan_sweep};
+    const auto usual = {add_reduce_rows,  add_histogram_rows, add_scan_rows, add_section_rows,
+                        add_scatter_rows, add_pack_rows,      add_exact_rows};
+    for (const auto add : settings.sweep ? sweeps : usual)
         add(all);
     for (const Row &row : all)
         if (settings.selects(row.name))

@@ -21,7 +21,7 @@ inline void require(cuatom_status status) {
 }
 
 // Rows take their buffers from one allocation, and give them all back at once.
-void open_arena();
+void open_arena(int gibibytes);
 void clear_arena();
 void *take_bytes(int64_t bytes);
 

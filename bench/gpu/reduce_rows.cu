@@ -13,30 +13,33 @@ constexpr Target near_the_limit{0.98};
 
 template <class T>
 using Reduction = cuatom_status (*)(cuatom_context *, const T *, int64_t, T *);
+template <class T>
+using Location = cuatom_status (*)(cuatom_context *, const T *, int64_t, T *, int64_t *);
 
 // Normal samples have one lowest value, and a sum that does not cancel.
 template <class T>
-const T *field(int64_t n, Spread spread = Spread::normal) {
-    return samples<T>(n, spread, std::is_integral_v<T> ? 1 << 20 : 1);
+const T *field(Span span, Spread spread = Spread::normal) {
+    return samples<T>(span.n + span.skipped, spread, std::is_integral_v<T> ? 1 << 20 : 1) +
+           span.skipped;
 }
 
 template <class T>
-Trial one_read(Target target) {
+Trial one_read(int n, Target target) {
     Trial trial;
-    trial.traffic = {Limit::read, large_n * int64_t{sizeof(T)}};
+    trial.traffic = {Limit::read, n * int64_t{sizeof(T)}};
     trial.scratch_budget = scratch_budget(trial.traffic.bytes);
     trial.target = target;
     return trial;
 }
 
 template <class T>
-Trial min_trial(Reduction<T> reduce, Target target, int skipped = 0) {
-    const T *x = field<T>(large_n + skipped) + skipped;
+Trial min_trial(Reduction<T> reduce, Target target, Span span = {}) {
+    const T *x = field<T>(span);
     T *min = take<T>(1);
-    Trial trial = one_read<T>(target);
-    trial.call = [=](cuatom_context *ctx) { return reduce(ctx, x, large_n, min); };
-    trial.outputs = {expect(min, reference_reduce(CUATOM_MIN, x, Grid(large_n)).value, 1)};
-    trial.peer = {"cub", cub_min(x, large_n, min), trial.outputs};
+    Trial trial = one_read<T>(span.n, target);
+    trial.call = [=](cuatom_context *ctx) { return reduce(ctx, x, span.n, min); };
+    trial.outputs = {expect(min, reference_reduce(CUATOM_MIN, x, Grid(span.n)).value, 1)};
+    trial.peer = {"cub", cub_min(x, span.n, min), trial.outputs};
     return trial;
 }
 
@@ -46,36 +49,38 @@ Trial atomic_min_trial() {
     return trial;
 }
 
-Trial minloc_trial(Spread spread, Target target) {
-    const double *x = field<double>(large_n, spread);
-    const Reduced<double> right = reference_reduce(CUATOM_MIN, x, Grid(large_n));
-    double *min = take<double>(1);
+template <class T>
+Trial minloc_trial(Location<T> locate, Spread spread, Target target, Span span = {}) {
+    const T *x = field<T>(span, spread);
+    const Reduced<T> right = reference_reduce(CUATOM_MIN, x, Grid(span.n));
+    T *min = take<T>(1);
     int64_t *index = take<int64_t>(1);
-    Trial trial = one_read<double>(target);
-    trial.call = [=](cuatom_context *ctx) {
-        return cuatom_minloc_f64(ctx, x, large_n, min, index);
-    };
+    Trial trial = one_read<T>(span.n, target);
+    trial.call = [=](cuatom_context *ctx) { return locate(ctx, x, span.n, min, index); };
     trial.outputs = {expect(min, right.value, 1), expect(index, right.index, 1)};
-    trial.peer = {"cub", cub_minloc(x, large_n, min, index), trial.outputs};
+    trial.peer = {"cub", cub_minloc(x, span.n, min, index), trial.outputs};
     return trial;
 }
 
 // CUB adds floats as floats, so it has a tolerance of its own.
 template <class T>
-Trial sum_trial(Reduction<T> reduce, Target target, double tolerance, double cub_tolerance) {
-    const T *x = field<T>(large_n);
-    const T *right = reference_reduce(CUATOM_SUM, x, Grid(large_n)).value;
+Trial sum_trial(Reduction<T> reduce, Target target, Span span = {}) {
+    constexpr bool single = std::is_same_v<T, float>;
+    constexpr double tolerance = std::is_integral_v<T> ? 0 : single ? 2e-7 : 1e-12;
+    constexpr double cub_tolerance = single ? 1e-4 : tolerance;
+    const T *x = field<T>(span);
+    const T *right = reference_reduce(CUATOM_SUM, x, Grid(span.n)).value;
     T *sum = take<T>(1);
-    Trial trial = one_read<T>(target);
-    trial.call = [=](cuatom_context *ctx) { return reduce(ctx, x, large_n, sum); };
+    Trial trial = one_read<T>(span.n, target);
+    trial.call = [=](cuatom_context *ctx) { return reduce(ctx, x, span.n, sum); };
     trial.outputs = {expect(sum, right, 1, tolerance)};
     trial.outputs[0].repeatable = true;
-    trial.peer = {"cub", cub_sum(x, large_n, sum), {expect(sum, right, 1, cub_tolerance)}};
+    trial.peer = {"cub", cub_sum(x, span.n, sum), {expect(sum, right, 1, cub_tolerance)}};
     return trial;
 }
 
 Trial min_to_host_trial(int n) {
-    const double *x = field<double>(n);
+    const double *x = field<double>({n});
     const auto min = std::make_shared<double>();
     double *on_device = take<double>(1);
     Trial trial;
@@ -90,20 +95,36 @@ Trial min_to_host_trial(int n) {
     return trial;
 }
 
+template <class T>
+void sweep(Rows &rows, Reduction<T> min, Location<T> minloc, Reduction<T> sum) {
+    add_sweep<T>(rows, "min", [=](Span span) { return min_trial(min, {}, span); });
+    add_sweep<T>(rows, "minloc",
+                 [=](Span span) { return minloc_trial(minloc, Spread::normal, {}, span); });
+    add_sweep<T>(rows, "sum", [=](Span span) { return sum_trial(sum, {}, span); });
+}
+
 } // namespace
+
+void add_reduce_sweep(Rows &rows) {
+    sweep(rows, cuatom_min_f64, cuatom_minloc_f64, cuatom_sum_f64);
+    sweep(rows, cuatom_min_f32, cuatom_minloc_f32, cuatom_sum_f32);
+    sweep(rows, cuatom_min_i64, cuatom_minloc_i64, cuatom_sum_i64);
+    sweep(rows, cuatom_min_i32, cuatom_minloc_i32, cuatom_sum_i32);
+}
 
 void add_reduce_rows(Rows &rows) {
     const Rows whole = {
         {"min.f64", [] { return min_trial(cuatom_min_f64, near_the_limit); }},
-        {"minloc.f64", [] { return minloc_trial(Spread::normal, near_the_limit); }},
+        {"minloc.f64",
+         [] { return minloc_trial(cuatom_minloc_f64, Spread::normal, near_the_limit); }},
         {"atomic_min.f64", atomic_min_trial},
-        {"sum.f64", [] { return sum_trial(cuatom_sum_f64, near_the_limit, 1e-12, 1e-12); }},
-        {"min.f64.unaligned", [] { return min_trial(cuatom_min_f64, {}, 1); }},
-        {"minloc.f64.falling", [] { return minloc_trial(Spread::falling, {}); }},
+        {"sum.f64", [] { return sum_trial(cuatom_sum_f64, near_the_limit); }},
+        {"min.f64.unaligned", [] { return min_trial(cuatom_min_f64, {}, unaligned); }},
+        {"minloc.f64.falling", [] { return minloc_trial(cuatom_minloc_f64, Spread::falling, {}); }},
         {"min.f32", [] { return min_trial(cuatom_min_f32, {}); }},
         {"min.i32", [] { return min_trial(cuatom_min_i32, {}); }},
-        {"sum.f32", [] { return sum_trial(cuatom_sum_f32, {}, 2e-7, 1e-4); }},
-        {"sum.i32", [] { return sum_trial(cuatom_sum_i32, {}, 0, 0); }},
+        {"sum.f32", [] { return sum_trial(cuatom_sum_f32, {}); }},
+        {"sum.i32", [] { return sum_trial(cuatom_sum_i32, {}); }},
     };
     rows.insert(rows.end(), whole.begin(), whole.end());
     for (const int n : {1 << 12, 1 << 18, 1 << 21, 1 << 24})

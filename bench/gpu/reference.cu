@@ -222,6 +222,8 @@ Reduced<T> reference_reduce(cuatom_op op, const T *x, const Grid &grid, unsigned
 
 template Reduced<double> reference_reduce(cuatom_op, const double *, const Grid &, unsigned, Mask);
 template Reduced<float> reference_reduce(cuatom_op, const float *, const Grid &, unsigned, Mask);
+template Reduced<int64_t> reference_reduce(cuatom_op, const int64_t *, const Grid &, unsigned,
+                                           Mask);
 template Reduced<int32_t> reference_reduce(cuatom_op, const int32_t *, const Grid &, unsigned,
                                            Mask);
 
@@ -244,6 +246,8 @@ template const double *reference_histogram(const double *, const double *, const
                                            Binning);
 template const double *reference_histogram(const float *, const float *, const double *, int64_t,
                                            Binning);
+template const double *reference_histogram(const int64_t *, const int64_t *, const double *,
+                                           int64_t, Binning);
 template const double *reference_histogram(const int32_t *, const int32_t *, const double *,
                                            int64_t, Binning);
 

@@ -3,6 +3,7 @@
 
 #include <functional>
 #include <string>
+#include <type_traits>
 #include <vector>
 
 #include "memory.cuh"
@@ -105,6 +106,29 @@ inline std::string size_name(int64_t size) {
     const bool short_or_odd = size < (1 << 16) || (size & (size - 1)) != 0;
     return short_or_odd ? std::to_string(size) : "2^" + std::to_string(__builtin_ctzll(size));
 }
+
+// The length of an array, and how many elements past an aligned address it starts.
+struct Span {
+    int n = large_n, skipped = 0;
+};
+
+constexpr Span unaligned{large_n, 1};
+
+template <class T>
+void add_sweep(Rows &rows, const std::string &work, const std::function<Trial(Span)> &prepare) {
+    const std::string type = (std::is_integral_v<T> ? ".i" : ".f") + std::to_string(8 * sizeof(T));
+    for (const int skipped : {0, 1})
+        for (int power = 10; power <= 30; power += 2)
+            rows.push_back({work + type + (skipped > 0 ? ".unaligned.2^" : ".aligned.2^") +
+                                std::to_string(power),
+                            [=] {
+                                return prepare({1 << power, skipped});
+                            }});
+}
+
+void add_reduce_sweep(Rows &rows);
+void add_histogram_sweep(Rows &rows);
+void add_scan_sweep(Rows &rows);
 
 void add_reduce_rows(Rows &rows);
 void add_histogram_rows(Rows &rows);

@@ -2,6 +2,7 @@
 #include <type_traits>
 
 #include "cub_peers.cuh"
+#include "for_each.cuh"
 #include "reference.cuh"
 
 namespace bench {
@@ -33,14 +34,31 @@ Trial scan_trial(T *out, const T *right, int64_t n, Target target, int64_t other
 }
 
 template <class T>
-Trial whole_trial(Scan<T> scan, CubScan<T> cub, Target target, int skipped = 0) {
-    const int64_t room = large_n + skipped;
-    const T *x = samples<T>(room, Spread::uniform, std::is_integral_v<T> ? 8 : 1) + skipped;
-    T *out = take<T>(room) + skipped, *right = take<T>(large_n);
-    cub(x, large_n, right)();
-    Trial trial = scan_trial(out, right, large_n, target);
-    trial.call = [=](cuatom_context *ctx) { return scan(ctx, x, large_n, out, nullptr); };
-    trial.peer.launch = cub(x, large_n, out);
+const T *reference_scan(CubScan<T> cub, const T *x, int n) {
+    T *right = take<T>(n);
+    cub(x, n, right)();
+    return right;
+}
+
+// CUB adds floats as floats, which is too rough for a reference.
+const float *reference_scan(CubScan<float>, const float *x, int n) {
+    double *wide = converted<double>(x, n);
+    cub_inclusive_sum(wide, n, wide)();
+    return converted<float>(wide, n);
+}
+
+template <class T>
+Trial whole_trial(Scan<T> scan, CubScan<T> cub, Target target, Span span = {}) {
+    const int n = span.n, room = n + span.skipped;
+    const T *x = samples<T>(room, Spread::uniform, std::is_integral_v<T> ? 8 : 1) + span.skipped;
+    T *out = take<T>(room) + span.skipped;
+    Trial trial = scan_trial(out, reference_scan(cub, x, n), n, target);
+    trial.call = [=](cuatom_context *ctx) { return scan(ctx, x, n, out, nullptr); };
+    trial.peer.launch = cub(x, n, out);
+    if (std::is_same_v<T, float>) {
+        trial.outputs[0].tolerance = 2e-7;
+        trial.peer.outputs[0].tolerance = 1e-3;
+    }
     return trial;
 }
 
@@ -79,7 +97,20 @@ Trial along_trial(int dim, int halo) {
     return trial;
 }
 
+template <class T>
+void sweep(Rows &rows, Scan<T> scan) {
+    add_sweep<T>(rows, "scan",
+                 [=](Span span) { return whole_trial<T>(scan, cub_inclusive_sum, {}, span); });
+}
+
 } // namespace
+
+void add_scan_sweep(Rows &rows) {
+    sweep(rows, cuatom_inclusive_scan_f64);
+    sweep(rows, cuatom_inclusive_scan_f32);
+    sweep(rows, cuatom_inclusive_scan_i64);
+    sweep(rows, cuatom_inclusive_scan_i32);
+}
 
 void add_scan_rows(Rows &rows) {
     const Rows whole = {
@@ -102,7 +133,10 @@ void add_scan_rows(Rows &rows) {
              return whole_trial<double>(cuatom_exclusive_scan_f64, cub_exclusive_sum, ahead_of_cub);
          }},
         {"scan.f64.unaligned",
-         [] { return whole_trial<double>(cuatom_inclusive_scan_f64, cub_inclusive_sum, {}, 1); }},
+         [] {
+             return whole_trial<double>(cuatom_inclusive_scan_f64, cub_inclusive_sum, {},
+                                        unaligned);
+         }},
     };
     rows.insert(rows.end(), whole.begin(), whole.end());
     for (const int length : {16, 1000})

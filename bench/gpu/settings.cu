@@ -14,6 +14,8 @@ Times and checks the rows whose names hold any TEXT, or all rows. In TEXT, a
 leading ^ and a trailing $ match a name's ends. Needs 17 GiB of GPU memory.
 
   --list         print the rows' names
+  --sweep        other rows: min, minloc, sum, 256-bin histogram and scan of 2^10 to 2^30
+                 elements of each type, aligned to 16 bytes and not; needs 26 GiB
   --no-peers     time only the library and the limits
   --repeats N    timed runs, after two that warm up (default: up to 15; 301 to the host)
   --timeout S    give up on a row after S seconds, its peer apart (default 10; 0 for never)
@@ -48,11 +50,15 @@ bool Settings::selects(const std::string &row) const {
 }
 
 Settings parse_settings(int argc, char **argv) {
-    const option options[] = {
-        {"list", no_argument, nullptr, 'l'},          {"no-peers", no_argument, nullptr, 'n'},
-        {"repeats", required_argument, nullptr, 'r'}, {"timeout", required_argument, nullptr, 's'},
-        {"tsv", required_argument, nullptr, 't'},     {"profile", no_argument, nullptr, 'p'},
-        {"help", no_argument, nullptr, 'h'},          {}};
+    const option options[] = {{"list", no_argument, nullptr, 'l'},
+                              {"no-peers", no_argument, nullptr, 'n'},
+                              {"repeats", required_argument, nullptr, 'r'},
+                              {"timeout", required_argument, nullptr, 's'},
+                              {"tsv", required_argument, nullptr, 't'},
+                              {"profile", no_argument, nullptr, 'p'},
+                              {"sweep", no_argument, nullptr, 'w'},
+                              {"help", no_argument, nullptr, 'h'},
+                              {}};
     Settings settings;
     for (int code = 0; (code = getopt_long(argc, argv, "h", options, nullptr)) != -1;) {
         switch (code) {
@@ -73,6 +79,9 @@ Settings parse_settings(int argc, char **argv) {
             break;
         case 'p':
             settings.profile = true;
+            break;
+        case 'w':
+            settings.sweep = true;
             break;
         default:
             std::fputs(usage, code == 'h' ? stdout : stderr);

@@ -11,7 +11,7 @@ struct Settings {
     const char *tsv = nullptr;
     int repeats = 0; // 0 lets each row's time decide
     int timeout = 10;
-    bool peers = true, profile = false, list = false;
+    bool peers = true, profile = false, list = false, sweep = false;
 
     bool selects(const std::string &row) const;
 };
