@@ -139,18 +139,23 @@ def family_of(result: Result) -> str:
     return next((name for name, prefixes in FAMILIES.items() if prefix in prefixes), "Reductions")
 
 
-def main() -> int:
-    parser = argparse.ArgumentParser(description=__doc__)
-    parser.add_argument("tsv", nargs="+", type=Path, help="in any order")
+def read_results(parser: argparse.ArgumentParser, paths: list[Path]) -> list[Result]:
+    """Exits with a message if the files cannot be used."""
     try:
-        results = merged(parser.parse_args().tsv)
+        results = merged(paths)
     except OSError as failure:
         parser.error(str(failure))
     except (KeyError, ValueError) as failure:
-        parser.error(f"a file is not the --tsv output of cuatom_bench or peers.py: {failure!r}")
+        parser.error(f"a file is not the --tsv output of cuatom_bench or peers.py: {failure}")
     if not results:
         parser.error("no file holds rows from cuatom_bench")
+    return results
 
+
+def main() -> int:
+    parser = argparse.ArgumentParser(description=__doc__)
+    parser.add_argument("tsv", nargs="+", type=Path, help="in any order")
+    results = read_results(parser, parser.parse_args().tsv)
     tables = defaultdict(list)
     for result in results:
         tables[family_of(result)].append(result.markdown())
