@@ -112,8 +112,8 @@ cuatom_status cuatom_mpi_histogram(cuatom_context *ctx, int variables, const cua
                                    const cuatom_view *counts, MPI_Comm comm);
 
 /* cuatom_scan of the shares laid end to end in rank order. `start` is the same
- * on every rank, and `total` is global. Segments, CUATOM_ALONG_DIM and
- * CUATOM_REVERSE are refused. */
+ * on every rank, and `total` is global. CUATOM_REVERSE begins at the last rank's
+ * last element. Segments and CUATOM_ALONG_DIM are refused. */
 cuatom_status cuatom_mpi_scan(cuatom_context *ctx, cuatom_op op, const cuatom_view *x,
                               const cuatom_options *options, const cuatom_view *out,
                               const cuatom_view *total, MPI_Comm comm);

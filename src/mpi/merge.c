@@ -90,21 +90,43 @@ static void merge_arrays(void *offered, void *held, int *count, MPI_Datatype *ty
 
 static MPI_Datatype cell_type;
 static MPI_Op merge_op;
+static int reversed_key;
 static bool handles_exist;
+
+/* An attribute holds the integer handle, so that no rank can fail to allocate one. */
+static MPI_Comm attribute_comm(void *value) {
+    return MPI_Comm_f2c((MPI_Fint)(intptr_t)value);
+}
+
+/* MPI_COMM_WORLD's attributes may go too late for any MPI call. */
+static int free_reversed(MPI_Comm comm, int key, void *value, void *state) {
+    (void)comm, (void)key, (void)state;
+    int finalized = 0;
+    MPI_Finalized(&finalized);
+    if (finalized)
+        return MPI_SUCCESS;
+    MPI_Comm reversed = attribute_comm(value);
+    return MPI_Comm_free(&reversed);
+}
 
 static int free_handles(MPI_Comm self, int key, void *value, void *state) {
     (void)self, (void)key, (void)value, (void)state;
     handles_exist = false;
-    return MPI_Op_free(&merge_op) || MPI_Type_free(&cell_type) ? MPI_ERR_OTHER : MPI_SUCCESS;
+    return MPI_Op_free(&merge_op) || MPI_Type_free(&cell_type) ||
+                   MPI_Comm_free_keyval(&reversed_key)
+               ? MPI_ERR_OTHER
+               : MPI_SUCCESS;
 }
 
 /* MPI_Finalize begins by deleting the attributes of MPI_COMM_SELF. */
 static void create_handles(void) {
     int key;
-    handles_exist = !(MPI_Type_contiguous(sizeof(cuatom_cell), MPI_BYTE, &cell_type) ||
-                      MPI_Type_commit(&cell_type) || MPI_Op_create(merge_arrays, 1, &merge_op) ||
-                      MPI_Comm_create_keyval(MPI_COMM_NULL_COPY_FN, free_handles, &key, NULL) ||
-                      MPI_Comm_set_attr(MPI_COMM_SELF, key, NULL) || MPI_Comm_free_keyval(&key));
+    handles_exist =
+        !(MPI_Type_contiguous(sizeof(cuatom_cell), MPI_BYTE, &cell_type) ||
+          MPI_Type_commit(&cell_type) || MPI_Op_create(merge_arrays, 1, &merge_op) ||
+          MPI_Comm_create_keyval(MPI_COMM_NULL_COPY_FN, free_reversed, &reversed_key, NULL) ||
+          MPI_Comm_create_keyval(MPI_COMM_NULL_COPY_FN, free_handles, &key, NULL) ||
+          MPI_Comm_set_attr(MPI_COMM_SELF, key, NULL) || MPI_Comm_free_keyval(&key));
 }
 
 cuatom_status cuatom_require_mpi(void) {
@@ -163,4 +185,18 @@ cuatom_status cuatom_add_all(void *data, int64_t count, bool real, MPI_Comm comm
 
 cuatom_status cuatom_merge_lower(cuatom_cell own, cuatom_cell *lower, MPI_Comm comm) {
     return cuatom_mpi_outcome(MPI_Exscan(&own, lower, 1, cell_type, merge_op, comm));
+}
+
+cuatom_status cuatom_reversed(MPI_Comm comm, MPI_Comm *reversed) {
+    void *value;
+    int found, rank;
+    CUATOM_TRY(cuatom_mpi_outcome(MPI_Comm_get_attr(comm, reversed_key, (void *)&value, &found)));
+    if (found) {
+        *reversed = attribute_comm(value);
+        return CUATOM_SUCCESS;
+    }
+    CUATOM_TRY(cuatom_mpi_outcome(MPI_Comm_rank(comm, &rank)));
+    CUATOM_TRY(cuatom_mpi_outcome(MPI_Comm_split(comm, 0, -rank, reversed)));
+    value = (void *)(intptr_t)MPI_Comm_c2f(*reversed); // NOLINT(performance-no-int-to-ptr)
+    return cuatom_mpi_outcome(MPI_Comm_set_attr(comm, reversed_key, value));
 }

@@ -56,6 +56,9 @@ cuatom_status cuatom_add_all(void *data, int64_t count, bool real, MPI_Comm comm
 /* The merge of the lower ranks' cells; undefined on rank 0. */
 cuatom_status cuatom_merge_lower(cuatom_cell own, cuatom_cell *lower, MPI_Comm comm);
 
+/* The same ranks, last first. The first use makes it, and it is freed with `comm`. */
+cuatom_status cuatom_reversed(MPI_Comm comm, MPI_Comm *reversed);
+
 #pragma GCC visibility pop
 
 #endif

@@ -1,5 +1,5 @@
-/* A scan across ranks: each reduces its share, learns what the lower ranks come
- * to, and scans from there. */
+/* A scan across ranks: each reduces its share, learns what the shares before it
+ * come to, and scans from there. */
 #include "mpi/arguments.h"
 #include "mpi/general.h"
 #include "mpi/wide.h"
@@ -8,6 +8,8 @@ typedef struct scan {
     cuatom_op op;
     const cuatom_view *x, *out, *total;
     cuatom_options options;
+    int turn;          /* how many shares come before this rank's */
+    MPI_Comm in_turn;  /* the ranks in that order */
     cuatom_type type;  /* of what is carried from rank to rank */
     cuatom_cell start; /* empty when none was given */
     cuatom_cell share;
@@ -37,7 +39,7 @@ static cuatom_status read_start(cuatom_collective *call, scan *s) {
 
 static cuatom_status reduce_share(const cuatom_collective *call, scan *s) {
     cuatom_options options = s->options;
-    options.flags &= ~(uint32_t)(CUATOM_EXCLUSIVE | CUATOM_FORTRAN);
+    options.flags &= ~(uint32_t)(CUATOM_EXCLUSIVE | CUATOM_REVERSE | CUATOM_FORTRAN);
     options.start = NULL;
     if (s->exact)
         return cuatom_sum_unrounded(call->ctx, s->x, &options, &s->exact_share);
@@ -57,8 +59,8 @@ static cuatom_status offer(cuatom_collective *call, scan *s, const cuatom_option
     cuatom_demand(call, "op", 0, CUATOM_TERM_CODE, s->op);
     CUATOM_TRY(cuatom_adopt_context(call));
     CUATOM_TRY(cuatom_copy_options(options, 0, &s->options));
-    if (s->options.segments || s->options.flags & (CUATOM_ALONG_DIM | CUATOM_REVERSE))
-        return cuatom_refuse("options: a scan across ranks takes no segments, dim or reversal");
+    if (s->options.segments || s->options.flags & CUATOM_ALONG_DIM)
+        return cuatom_refuse("options: a scan across ranks takes no segments or dim");
     CUATOM_TRY(cuatom_check_scan(call->ctx, s->op, s->x, options, s->out, s->total));
     cuatom_demand_options(call, -1, &s->options);
     cuatom_demand(call, "the type of x", 0, CUATOM_TERM_CODE, s->x->type);
@@ -69,10 +71,11 @@ static cuatom_status offer(cuatom_collective *call, scan *s, const cuatom_option
     CUATOM_TRY(read_start(call, s));
     s->share = cuatom_empty_cell(s->op, s->type);
     s->exact = call->exact && s->op == CUATOM_SUM && cuatom_is_real(s->type);
-    return s->exact || call->rank + 1 < call->ranks ? reduce_share(call, s) : CUATOM_SUCCESS;
+    s->turn = s->options.flags & CUATOM_REVERSE ? call->ranks - 1 - call->rank : call->rank;
+    return s->exact || s->turn + 1 < call->ranks ? reduce_share(call, s) : CUATOM_SUCCESS;
 }
 
-/* Leaves a bid for the total. The last rank with elements wins it, so the total
+/* Leaves a bid for the total. The last share with elements wins it, so the total
  * is the scan's own last result, bit for bit. */
 static cuatom_status scan_share(const cuatom_collective *call, const scan *s, cuatom_cell carry,
                                 cuatom_cell *bid) {
@@ -81,10 +84,10 @@ static cuatom_status scan_share(const cuatom_collective *call, const scan *s, cu
     const cuatom_view total = cuatom_view_scalar(&last, s->type);
     cuatom_options options = s->options;
     cuatom_store_number(&first, s->type, 0, cuatom_cell_value(carry, s->op, s->type, false));
-    if (call->rank > 0)
+    if (s->turn > 0)
         options.start = carry.index == CUATOM_NOWHERE ? NULL : &start;
     CUATOM_TRY(cuatom_scan(call->ctx, s->op, s->x, &options, s->out, &total));
-    *bid = cuatom_bid(cuatom_count(s->x) > 0 ? -call->rank : call->rank + 1,
+    *bid = cuatom_bid(cuatom_count(s->x) > 0 ? -s->turn : s->turn + 1,
                       cuatom_load_number(&last, s->type, 0).integer, call->rank);
     return CUATOM_SUCCESS;
 }
@@ -97,16 +100,16 @@ static cuatom_status deliver(cuatom_context *ctx, const cuatom_view *total, cuat
 
 static cuatom_status scan_exactly(cuatom_collective *call, scan *s) {
     cuatom_wide start = {{0}}, lower, *sum = &s->exact_share;
-    if (call->rank == 0) {
+    if (s->turn == 0) {
         cuatom_wide_add(&start, cuatom_cell_value(s->start, s->op, s->type, false).real);
         cuatom_wide_settle(&start);
         cuatom_wide_join(sum, &start);
         cuatom_wide_settle(sum);
     }
-    CUATOM_TRY(cuatom_add_lower_wide(sum, &lower, call->comm));
+    CUATOM_TRY(cuatom_add_lower_wide(sum, &lower, s->in_turn));
     s->options.start = NULL;
     const cuatom_status scanned =
-        cuatom_scan_from(call->ctx, s->x, &s->options, call->rank == 0 ? &start : &lower, s->out);
+        cuatom_scan_from(call->ctx, s->x, &s->options, s->turn == 0 ? &start : &lower, s->out);
     cuatom_cell in_use = cuatom_words_in_use(sum, 1);
     CUATOM_TRY(cuatom_agree(call, scanned, &in_use));
     CUATOM_TRY(cuatom_add_all_wide(sum, 1, in_use, call->comm));
@@ -119,11 +122,14 @@ static cuatom_status scan_exactly(cuatom_collective *call, scan *s) {
 
 static cuatom_status run(cuatom_collective *call, scan *s, const cuatom_options *options) {
     CUATOM_TRY(cuatom_agree(call, offer(call, s, options), NULL));
+    s->in_turn = call->comm;
+    if (s->options.flags & CUATOM_REVERSE)
+        CUATOM_TRY(cuatom_reversed(call->comm, &s->in_turn));
     if (s->exact)
         return scan_exactly(call, s);
     cuatom_cell carry = s->start, bid;
-    CUATOM_TRY(cuatom_merge_lower(call->rank == 0 ? cuatom_merge(s->start, s->share) : s->share,
-                                  &carry, call->comm));
+    CUATOM_TRY(cuatom_merge_lower(s->turn == 0 ? cuatom_merge(s->start, s->share) : s->share,
+                                  &carry, s->in_turn));
     CUATOM_TRY(cuatom_agree(call, scan_share(call, s, carry, &bid), &bid));
     return cuatom_confirm(call, s->total ? deliver(call->ctx, s->total, bid) : CUATOM_SUCCESS);
 }

@@ -117,8 +117,8 @@ void test_refused_scan_changes_nothing(void) {
     REFUSED(cuatom_mpi_inclusive_scan_f64(NULL, data, 3, data + guilty, &total, comm),
             "rank %d: out overlaps x", culprit);
     cuatom_options options = CUATOM_OPTIONS_INIT;
-    options.flags = CUATOM_REVERSE;
-    REFUSED(cuatom_mpi_scan(NULL, CUATOM_SUM, &view, &options, &view, NULL, comm), "reversal");
+    options.flags = CUATOM_ALONG_DIM;
+    REFUSED(cuatom_mpi_scan(NULL, CUATOM_SUM, &view, &options, &view, NULL, comm), "segments or dim");
     if (ranks > 1) {
         const double first = guilty;
         const cuatom_view start = cuatom_view_scalar(&first, CUATOM_F64);

@@ -88,9 +88,13 @@ contains
 
     subroutine use_integer_handles()
         use mpi, only: world_handle => MPI_COMM_WORLD
+        integer :: remaining(1)
 
         call expect(cuatom_mpi_sum([1, 2], world_handle) == 3*world, "use mpi")
         call expect(cuatom_mpi_maxval([world_rank], comm=world_handle) == world - 1, "use mpi")
+        ! What this keeps with the world is still there at MPI_Finalize.
+        call cuatom_mpi_inclusive_scan([1], remaining, world_handle, reverse=.true.)
+        call expect(remaining(1) == world - world_rank, "reversed scan of the world")
     end subroutine use_integer_handles
 
     !> With 7 ranks some shares are empty. Every third rank keeps its own on the host.
@@ -239,6 +243,9 @@ contains
         call cuatom_mpi_inclusive_scan([mod(rank, 3), 9], narrow, comm, op=CUATOM_OP_MAX, &
                                        mask=[.true., .false.])
         call expect(all(narrow == min(rank, 2)), "running maximum")
+        call cuatom_mpi_exclusive_scan([1, 2], wide, comm, total, start=5_int64, reverse=.true.)
+        call expect(all(wide == 5 + 3*(ranks - 1 - rank) + [2, 0]), "reversed scan")
+        call expect(total == 5 + 3*ranks, "reversed total")
     end subroutine check_scans
 
     !> Faults that only the Fortran layer can see must reach every rank too.

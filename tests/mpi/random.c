@@ -239,6 +239,7 @@ static void check_scan(void) {
         op == CUATOM_SUM && type == CUATOM_I32 && draw(2) ? CUATOM_I64 : type;
     draw_field(&a, type, op == CUATOM_SUM && cuatom_is_real(type), true);
     add_flags(&a, draw(2) ? CUATOM_EXCLUSIVE : 0);
+    add_flags(&a, draw(2) ? CUATOM_REVERSE : 0);
     draw_companion(&b, &a, out_type, op == CUATOM_SUM);
     const cuatom_view start = cuatom_view_scalar(&b.data, out_type);
     const cuatom_view own_start = cuatom_view_scalar(upload(&b.data, sizeof(int64_t)), out_type);
