@@ -22,6 +22,7 @@ cuatom_status cuatom_begin_call(cuatom_collective *call, const char *function, c
     call->comm = comm;
     call->was_async = call->exact = 0;
     call->gpu_results = false;
+    call->subject = (cuatom_subject){NULL, 0};
     call->terms = 0;
     call->callers_mode = cuatom_enter_default_mode();
     return CUATOM_SUCCESS;
@@ -36,7 +37,7 @@ cuatom_status cuatom_end_call(cuatom_collective *call, cuatom_status status) {
 
 cuatom_status cuatom_adopt_context(cuatom_collective *call) {
     CUATOM_TRY(cuatom_get_exact(call->ctx, &call->exact));
-    cuatom_demand(call, "exact mode", 0, CUATOM_TERM_INTEGER, call->exact);
+    cuatom_demand(call, "exact mode", CUATOM_TERM_INTEGER, call->exact);
     CUATOM_TRY(cuatom_get_async(call->ctx, &call->was_async));
     if (!call->was_async)
         return CUATOM_SUCCESS;
@@ -46,26 +47,26 @@ cuatom_status cuatom_adopt_context(cuatom_collective *call) {
 
 /* ---- Terms ---- */
 
-void cuatom_demand(cuatom_collective *call, const char *name, int entry, cuatom_term_kind kind,
+void cuatom_demand(cuatom_collective *call, const char *name, cuatom_term_kind kind,
                    int64_t value) {
-    call->term[call->terms] = (cuatom_term){name, entry, kind};
+    call->term[call->terms] = (cuatom_term){call->subject, name, kind};
     call->term_value[call->terms++] = value;
 }
 
-void cuatom_demand_real(cuatom_collective *call, const char *name, int entry, double value) {
-    cuatom_demand(call, name, entry, CUATOM_TERM_REAL, value == 0 ? 0 : cuatom_bits_f64(value));
+void cuatom_demand_real(cuatom_collective *call, const char *name, double value) {
+    cuatom_demand(call, name, CUATOM_TERM_REAL, value == 0 ? 0 : cuatom_bits_f64(value));
 }
 
 /* A mask and its polarity belong to the rank's own data. */
-void cuatom_demand_options(cuatom_collective *call, int entry, const cuatom_options *options) {
+void cuatom_demand_options(cuatom_collective *call, const cuatom_options *options) {
     const uint32_t flags = options->flags & ~(uint32_t)CUATOM_INVERT_MASK;
-    cuatom_demand(call, "options[].flags", entry, CUATOM_TERM_INTEGER, flags);
+    cuatom_demand(call, "flags", CUATOM_TERM_FLAGS, flags);
     if (flags & (CUATOM_ABOVE | CUATOM_AT_LEAST))
-        cuatom_demand_real(call, "options[].lower", entry, options->lower);
+        cuatom_demand_real(call, "the lower bound", options->lower);
     if (flags & (CUATOM_BELOW | CUATOM_AT_MOST))
-        cuatom_demand_real(call, "options[].upper", entry, options->upper);
+        cuatom_demand_real(call, "the upper bound", options->upper);
     if (flags & (CUATOM_ALONG_DIM | CUATOM_PER_DIM))
-        cuatom_demand(call, "dim", entry, CUATOM_TERM_INTEGER, options->dim);
+        cuatom_demand(call, "dim", CUATOM_TERM_INTEGER, options->dim);
 }
 
 /* Each step is a bijection, so lists that differ in one word never collide. */
@@ -85,43 +86,61 @@ int64_t cuatom_hash(const void *words, int64_t count) {
 static void format_value(char *text, size_t size, cuatom_term_kind kind, int64_t value) {
     if (kind == CUATOM_TERM_REAL)
         (void)snprintf(text, size, "%.17g", cuatom_from_bits_f64(value));
+    else if (kind == CUATOM_TERM_FLAGS)
+        (void)snprintf(text, size, "%s", value ? "set" : "not set");
     else
         (void)snprintf(text, size, "%" PRId64, value);
 }
 
-/* An entry below 0 drops the brackets, for an argument that is not an array. */
-static void format_name(char *text, size_t size, const cuatom_term *term) {
-    const char *brackets = strstr(term->name, "[]");
-    if (!brackets) {
-        (void)snprintf(text, size, "%s", term->name);
+#define FLAG(flag)                                                                                 \
+    { flag, #flag }
+
+static const char *name_of_flag(int64_t flag) {
+    static const struct {
+        int64_t flag;
+        const char *name;
+    } flags[] = {FLAG(CUATOM_ABSOLUTE),  FLAG(CUATOM_ABOVE),   FLAG(CUATOM_AT_LEAST),
+                 FLAG(CUATOM_BELOW),     FLAG(CUATOM_AT_MOST), FLAG(CUATOM_FORTRAN),
+                 FLAG(CUATOM_ALONG_DIM), FLAG(CUATOM_PER_DIM), FLAG(CUATOM_ACCUMULATE),
+                 FLAG(CUATOM_EXCLUSIVE), FLAG(CUATOM_REVERSE)};
+    for (size_t f = 0; f < sizeof flags / sizeof *flags; f++)
+        if (flags[f].flag == flag)
+            return flags[f].name;
+    return "an unknown flag";
+}
+
+static void describe_term(char *text, size_t size, const cuatom_term *term, int64_t ours, int rank,
+                          int64_t theirs, int other) {
+    const char *name = term->name;
+    char here[32], there[32];
+    if (term->kind == CUATOM_TERM_CODE) {
+        (void)snprintf(text, size, "%s differs between rank %d and rank %d", name, rank, other);
         return;
     }
-    const int before = (int)(brackets - term->name);
-    if (term->entry < 0)
-        (void)snprintf(text, size, "%.*s%s", before, term->name, brackets + 2);
-    else
-        (void)snprintf(text, size, "%.*s[%d]%s", before, term->name, term->entry, brackets + 2);
+    if (term->kind == CUATOM_TERM_FLAGS) {
+        const int64_t differing = ours ^ theirs, flag = differing & -differing;
+        name = name_of_flag(flag);
+        ours &= flag;
+        theirs &= flag;
+    }
+    format_value(here, sizeof here, term->kind, ours);
+    format_value(there, sizeof there, term->kind, theirs);
+    (void)snprintf(text, size, "%s differs between ranks: %s on rank %d, %s on rank %d", name, here,
+                   rank, there, other);
 }
 
 static void describe_difference(char *text, const cuatom_collective *call, const int64_t *theirs,
                                 int other) {
-    int t = 0;
+    int t = 0, used = 0;
     while (t + 1 < call->terms && call->term_value[t] == theirs[t])
         t++;
-    const cuatom_term call_itself = {"the call", 0, CUATOM_TERM_CODE};
+    const cuatom_term call_itself = {.name = "the call", .kind = CUATOM_TERM_CODE};
     const cuatom_term *term = call->terms ? &call->term[t] : &call_itself;
-    char name[64], here[32], there[32];
-    format_name(name, sizeof name, term);
-    if (term->kind == CUATOM_TERM_CODE) {
-        (void)snprintf(text, CUATOM_MESSAGE_SIZE, "%s differs between rank %d and rank %d", name,
-                       call->rank, other);
-        return;
-    }
-    format_value(here, sizeof here, term->kind, call->term_value[t]);
-    format_value(there, sizeof there, term->kind, theirs[t]);
-    (void)snprintf(text, CUATOM_MESSAGE_SIZE,
-                   "%s differs between ranks: %s on rank %d, %s on rank %d", name, here, call->rank,
-                   there, other);
+    if (term->subject.kind)
+        used = snprintf(text, CUATOM_MESSAGE_SIZE, "%s %d: ", term->subject.kind,
+                        term->subject.number);
+    describe_term(text + used, (size_t)(CUATOM_MESSAGE_SIZE - used), term,
+                  call->terms ? call->term_value[t] : 0, call->rank, theirs[t], other);
 }
 
 static cuatom_status explain_difference(const cuatom_collective *call, int first, int second) {

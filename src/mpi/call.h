@@ -19,12 +19,19 @@ enum { CUATOM_CALL_REDUCE = 1, CUATOM_CALL_HISTOGRAM, CUATOM_CALL_SCAN };
 typedef enum cuatom_term_kind {
     CUATOM_TERM_INTEGER,
     CUATOM_TERM_REAL,
-    CUATOM_TERM_CODE /* not worth printing */
+    CUATOM_TERM_FLAGS, /* of cuatom_options */
+    CUATOM_TERM_CODE   /* not worth printing */
 } cuatom_term_kind;
 
+/* One of several like arguments, such as "field" 2, numbered as the caller would. */
+typedef struct cuatom_subject {
+    const char *kind; /* NULL for the call as a whole */
+    int number;
+} cuatom_subject;
+
 typedef struct cuatom_term {
-    const char *name; /* `entry` goes between its "[]" */
-    int entry;
+    cuatom_subject subject;
+    const char *name;
     cuatom_term_kind kind;
 } cuatom_term;
 
@@ -40,7 +47,8 @@ typedef struct cuatom_collective {
     int rank, ranks;
     int was_async, exact;
     cuatom_float_mode callers_mode;
-    bool gpu_results; /* on this rank; after an agreement, on any */
+    bool gpu_results;       /* on this rank; after an agreement, on any */
+    cuatom_subject subject; /* of the terms that are demanded next */
     int terms;
     cuatom_term term[CUATOM_MAX_TERMS];
     int64_t term_value[CUATOM_MAX_TERMS];
@@ -57,10 +65,9 @@ cuatom_status cuatom_end_call(cuatom_collective *call, cuatom_status status);
 cuatom_status cuatom_adopt_context(cuatom_collective *call);
 
 /* Which terms follow may depend only on the values of earlier ones. */
-void cuatom_demand(cuatom_collective *call, const char *name, int entry, cuatom_term_kind kind,
-                   int64_t value);
-void cuatom_demand_real(cuatom_collective *call, const char *name, int entry, double value);
-void cuatom_demand_options(cuatom_collective *call, int entry, const cuatom_options *options);
+void cuatom_demand(cuatom_collective *call, const char *name, cuatom_term_kind kind, int64_t value);
+void cuatom_demand_real(cuatom_collective *call, const char *name, double value);
+void cuatom_demand_options(cuatom_collective *call, const cuatom_options *options);
 int64_t cuatom_hash(const void *words, int64_t count); /* of 64-bit words */
 
 /* This thread's message, without the function that it starts with. */

@@ -54,12 +54,13 @@ static int64_t scalar_bytes(const cuatom_mpi_request *request) {
 }
 
 static cuatom_status offer_extras(cuatom_collective *call, cuatom_mpi_request *request,
-                                  const cuatom_mpi_extras *extras) {
+                                  const cuatom_mpi_extras *extras, bool fortran) {
+    call->subject.kind = NULL;
     CUATOM_TRY(check_extras(extras));
     const int32_t flag = extras ? extras->flag : 0;
     request->step.flag = cuatom_bid(flag ? call->rank : call->ranks, flag, call->rank);
     request->scalars = extras ? extras->scalars : 0;
-    cuatom_demand(call, "the number of scalars", 0, CUATOM_TERM_INTEGER, request->scalars);
+    cuatom_demand(call, "the number of scalars", CUATOM_TERM_INTEGER, request->scalars);
     if (request->scalars == 0)
         return CUATOM_SUCCESS;
     CUATOM_TRY(cuatom_expect_result(call, extras->scalar));
@@ -67,9 +68,11 @@ static cuatom_status offer_extras(cuatom_collective *call, cuatom_mpi_request *r
         cuatom_fetch_bytes(call->ctx, request->scalar, extras->scalar, scalar_bytes(request)));
     for (int s = 0; s < request->scalars; s++) {
         const cuatom_mpi_scalar scalar = request->scalar[s];
+        call->subject = (cuatom_subject){"scalar", s + (fortran ? 1 : 0)};
         if (scalar.op < CUATOM_MIN || scalar.op > CUATOM_SUM)
-            return cuatom_refuse("scalar[%d].op is %d, which is no cuatom_op", s, scalar.op);
-        cuatom_demand(call, "scalar[].op", s, CUATOM_TERM_CODE, scalar.op);
+            return cuatom_refuse("scalar %d: op is %d, which is no cuatom_op", call->subject.number,
+                                 scalar.op);
+        cuatom_demand(call, "op", CUATOM_TERM_CODE, scalar.op);
         request->exact_sums |= call->exact && scalar.op == CUATOM_SUM;
         cuatom_cell *cell = &request->step.scalar[s];
         *cell = cuatom_cell_of(scalar.op, CUATOM_F64, (cuatom_number){scalar.value}, 0, call->rank);
@@ -93,12 +96,13 @@ static cuatom_status offer_field(cuatom_collective *call, cuatom_mpi_request *re
     cuatom_options options;
     cuatom_placement placement;
     CUATOM_TRY(cuatom_copy_options(in->options, f, &options));
-    cuatom_demand_options(call, f, &options);
-    const cuatom_status placed =
-        cuatom_place_share(call, f, &in->x[f], in->blocks ? &in->blocks[f] : NULL, &placement);
     const bool fortran = options.flags & CUATOM_FORTRAN;
+    call->subject = (cuatom_subject){"field", f + (fortran ? 1 : 0)};
+    cuatom_demand_options(call, &options);
+    const cuatom_status placed = cuatom_place_share(call, &in->x[f], fortran,
+                                                    in->blocks ? &in->blocks[f] : NULL, &placement);
     if (placed != CUATOM_SUCCESS)
-        return cuatom_fail(placed, "field %d: %s", f + (fortran ? 1 : 0), cuatom_cause());
+        return cuatom_fail(placed, "field %d: %s", call->subject.number, cuatom_cause());
     const cuatom_shape shape = cuatom_global_shape(&placement, in->x[f].type, fortran);
     request->shape[f] = shape;
     request->has_block[f] = placement.has_block;
@@ -121,13 +125,13 @@ static cuatom_status offer(cuatom_collective *call, cuatom_mpi_request *request,
         return cuatom_refuse("there are %" PRId64 " fields, not 0 to %d", in->fields,
                              CUATOM_MPI_MAX_FIELDS);
     request->fields = in->fields;
-    cuatom_demand(call, "the number of fields", 0, CUATOM_TERM_INTEGER, in->fields);
+    cuatom_demand(call, "the number of fields", CUATOM_TERM_INTEGER, in->fields);
     cuatom_extrema_record local[CUATOM_MPI_MAX_FIELDS];
     if (in->fields > 0)
         CUATOM_TRY(cuatom_extrema(call->ctx, in->fields, in->x, in->options, local));
     for (int f = 0; f < in->fields; f++)
         CUATOM_TRY(offer_field(call, request, in, f, &local[f]));
-    return offer_extras(call, request, in->extras);
+    return offer_extras(call, request, in->extras, in->fortran);
 }
 
 /* Room for these would triple the message, so they follow it. The merged cells
@@ -141,7 +145,8 @@ static cuatom_status add_scalars_exactly(cuatom_collective *call, cuatom_mpi_req
         cuatom_wide_settle(&sums[s]);
     }
     cuatom_cell in_use = cuatom_words_in_use(sums, request->scalars);
-    cuatom_demand(call, "the request", 0, CUATOM_TERM_CODE,
+    call->subject.kind = NULL;
+    cuatom_demand(call, "the request", CUATOM_TERM_CODE,
                   cuatom_hash(request->cells, sizeof(step_cells) / sizeof(int64_t)));
     CUATOM_TRY(cuatom_agree(call, status, &in_use));
     CUATOM_TRY(cuatom_add_all_wide(sums, request->scalars, in_use, call->comm));
@@ -215,7 +220,7 @@ cuatom_status cuatom_mpi_extrema(cuatom_context *ctx, int64_t fields, const cuat
                                  const cuatom_mpi_block *blocks, const cuatom_options *options,
                                  cuatom_mpi_extrema_record *records, cuatom_mpi_extras *extras,
                                  MPI_Comm comm) {
-    const cuatom_step in = {fields, x, blocks, options, extras, NULL};
+    const cuatom_step in = {fields, x, blocks, options, extras, false, NULL};
     return cuatom_run_step(ctx, &in, records, extras, comm);
 }
 
@@ -274,7 +279,7 @@ cuatom_status cuatom_mpi_extrema_start(cuatom_context *ctx, int64_t fields, cons
                                        const cuatom_options *options,
                                        const cuatom_mpi_extras *extras,
                                        cuatom_mpi_request **request, MPI_Comm comm) {
-    const cuatom_step in = {fields, x, blocks, options, extras, NULL};
+    const cuatom_step in = {fields, x, blocks, options, extras, false, NULL};
     return cuatom_start_step(ctx, &in, request, comm);
 }
 

@@ -43,7 +43,7 @@ cuatom_status cuatom_mpi_f_extrema(cuatom_context *ctx, int64_t fields, const cu
                                    cuatom_mpi_extrema_record *records, cuatom_mpi_extras *extras,
                                    cuatom_mpi_request **request, const char *refusal,
                                    const MPI_Fint *comm) {
-    const cuatom_step step = {fields, x, blocks, options, extras, *refusal ? refusal : NULL};
+    const cuatom_step step = {fields, x, blocks, options, extras, true, *refusal ? refusal : NULL};
     return request ? cuatom_start_step(ctx, &step, request, from_fortran(comm))
                    : cuatom_run_step(ctx, &step, records, extras, from_fortran(comm));
 }

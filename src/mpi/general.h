@@ -2,6 +2,8 @@
 #ifndef CUATOM_MPI_GENERAL_H
 #define CUATOM_MPI_GENERAL_H
 
+#include <stdbool.h>
+
 #include "cuatom_mpi.h"
 
 #pragma GCC visibility push(hidden)
@@ -32,6 +34,7 @@ typedef struct cuatom_step {
     const cuatom_mpi_block *blocks;
     const cuatom_options *options;
     const cuatom_mpi_extras *extras;
+    bool fortran;        /* messages number scalars from 1 */
     const char *refusal; /* unless NULL, this rank joins only to give this cause */
 } cuatom_step;
 

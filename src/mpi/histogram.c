@@ -76,25 +76,23 @@ static cuatom_status take_buffers(histogram *h, bool exact) {
 
 static cuatom_status demand_axis(cuatom_collective *call, histogram *h, int v) {
     const cuatom_axis *axis = &h->axis[v];
-    const bool several = h->variables > 1;
-    cuatom_demand(call, several ? "axes[].bins" : "bins", v, CUATOM_TERM_INTEGER, axis->bins);
-    cuatom_demand(call, several ? "axes[].binning" : "the binning", v, CUATOM_TERM_CODE,
-                  axis->binning);
-    const char *lo = several ? "axes[].lo" : "lo", *hi = several ? "axes[].hi" : "hi";
+    if (h->variables > 1)
+        call->subject = (cuatom_subject){"axis", v + (h->options.flags & CUATOM_FORTRAN ? 1 : 0)};
+    cuatom_demand(call, "bins", CUATOM_TERM_INTEGER, axis->bins);
+    cuatom_demand(call, "the binning", CUATOM_TERM_CODE, axis->binning);
     if (axis->binning == CUATOM_BINS_EVEN || axis->binning == CUATOM_BINS_LOG) {
-        cuatom_demand_real(call, lo, v, axis->lo);
-        cuatom_demand_real(call, hi, v, axis->hi);
+        cuatom_demand_real(call, "lo", axis->lo);
+        cuatom_demand_real(call, "hi", axis->hi);
     } else if (axis->binning == CUATOM_BINS_INTEGER) {
-        cuatom_demand(call, lo, v, CUATOM_TERM_INTEGER, axis->integer_lo);
-        cuatom_demand(call, hi, v, CUATOM_TERM_INTEGER, axis->integer_hi);
+        cuatom_demand(call, "lo", CUATOM_TERM_INTEGER, axis->integer_lo);
+        cuatom_demand(call, "hi", CUATOM_TERM_INTEGER, axis->integer_hi);
     } else if (axis->binning == CUATOM_BINS_GIVEN && axis->edges) {
         double *edge = h->local[v].edges;
         CUATOM_TRY(cuatom_fetch_bytes(call->ctx, edge, axis->edges,
                                       (axis->bins + 1) * (int64_t)sizeof *edge));
         for (int64_t k = 0; k <= axis->bins; k++)
             edge[k] = edge[k] == 0 ? 0 : edge[k];
-        cuatom_demand(call, several ? "an edge of axes[]" : "an edge", v, CUATOM_TERM_CODE,
-                      cuatom_hash(edge, axis->bins + 1));
+        cuatom_demand(call, "an edge", CUATOM_TERM_CODE, cuatom_hash(edge, axis->bins + 1));
     }
     return CUATOM_SUCCESS;
 }
@@ -162,8 +160,8 @@ static cuatom_status count_share(const cuatom_collective *call, histogram *h) {
 
 static cuatom_status offer(cuatom_collective *call, histogram *h, const cuatom_axis *axes,
                            const cuatom_options *options) {
-    cuatom_demand(call, "the call", 0, CUATOM_TERM_CODE, CUATOM_CALL_HISTOGRAM);
-    cuatom_demand(call, "variables", 0, CUATOM_TERM_INTEGER, h->variables);
+    cuatom_demand(call, "the call", CUATOM_TERM_CODE, CUATOM_CALL_HISTOGRAM);
+    cuatom_demand(call, "variables", CUATOM_TERM_INTEGER, h->variables);
     CUATOM_TRY(cuatom_adopt_context(call));
     CUATOM_TRY(cuatom_copy_options(options, 0, &h->options));
     if (h->variables < 1 || h->variables > CUATOM_MAX_VARIABLES)
@@ -172,9 +170,9 @@ static cuatom_status offer(cuatom_collective *call, histogram *h, const cuatom_a
     CUATOM_TRY(cuatom_check_view(cuatom_input_name(&h->options), h->x, CUATOM_NUMBERS));
     CUATOM_TRY(read_axes(call, h, axes));
     CUATOM_TRY(take_buffers(h, call->exact && h->options.weights));
-    cuatom_demand_options(call, -1, &h->options);
-    cuatom_demand(call, "the type of x", 0, CUATOM_TERM_CODE, h->x->type);
-    cuatom_demand(call, "the use of weights", 0, CUATOM_TERM_CODE, h->options.weights != NULL);
+    cuatom_demand_options(call, &h->options);
+    cuatom_demand(call, "the type of x", CUATOM_TERM_CODE, h->x->type);
+    cuatom_demand(call, "the use of weights", CUATOM_TERM_CODE, h->options.weights != NULL);
     for (int v = 0; v < h->variables; v++)
         CUATOM_TRY(demand_axis(call, h, v));
     return h->needs_range ? find_ranges(call, h) : count_share(call, h);

@@ -4,7 +4,10 @@
 
 #include "mpi/arguments.h"
 
-static cuatom_status check_block(const cuatom_view *x, const cuatom_mpi_block *block) {
+static cuatom_status check_block(const cuatom_view *x, const cuatom_mpi_block *block,
+                                 bool fortran) {
+    if (block->rank < 0)
+        return cuatom_refuse("block needs one extent and one offset for each dimension");
     if (block->rank != x->rank)
         return cuatom_refuse("block has rank %" PRId64 ", but the array has rank %d", block->rank,
                              x->rank);
@@ -18,26 +21,27 @@ static cuatom_status check_block(const cuatom_view *x, const cuatom_mpi_block *b
             return cuatom_refuse("block is too large: the product of its extents overflows");
         if (!empty && (offset < 0 || offset > extent - x->extent[d]))
             return cuatom_refuse("block puts %" PRId64 " elements at offset %" PRId64
-                                 ", outside its global extent of %" PRId64,
-                                 x->extent[d], offset, extent);
+                                 " of dimension %d, outside its global extent of %" PRId64
+                                 "; offsets count from 0, and a share has no halo",
+                                 x->extent[d], offset, d + (fortran ? 1 : 0), extent);
     }
     return CUATOM_SUCCESS;
 }
 
-cuatom_status cuatom_place_share(cuatom_collective *call, int entry, const cuatom_view *x,
+cuatom_status cuatom_place_share(cuatom_collective *call, const cuatom_view *x, bool fortran,
                                  const cuatom_mpi_block *block, cuatom_placement *placement) {
     const bool has_block = block && block->rank != 0;
     *placement = (cuatom_placement){.has_block = has_block, .rank = x->rank};
     if (has_block)
-        CUATOM_TRY(check_block(x, block));
-    cuatom_demand(call, "the type of x[]", entry, CUATOM_TERM_CODE, x->type);
-    cuatom_demand(call, "block[].rank", entry, CUATOM_TERM_INTEGER, block ? block->rank : 0);
+        CUATOM_TRY(check_block(x, block, fortran));
+    cuatom_demand(call, "the type of x", CUATOM_TERM_CODE, x->type);
+    cuatom_demand(call, "the block's rank", CUATOM_TERM_INTEGER, block ? block->rank : 0);
     for (int d = 0; d < x->rank; d++) {
         placement->local[d] = placement->global[d] = x->extent[d];
         if (has_block) {
             placement->global[d] = block->extent[d];
             placement->offset[d] = block->offset[d];
-            cuatom_demand(call, "block[].extent", entry, CUATOM_TERM_INTEGER, block->extent[d]);
+            cuatom_demand(call, "the block's extent", CUATOM_TERM_INTEGER, block->extent[d]);
         }
     }
     return CUATOM_SUCCESS;

@@ -14,8 +14,8 @@ typedef struct cuatom_placement {
 } cuatom_placement;
 
 /* Checks the block against a checked x, and demands the same global array of all
- * ranks. `entry` numbers the field, and is below 0 for a call that takes one. */
-cuatom_status cuatom_place_share(cuatom_collective *call, int entry, const cuatom_view *x,
+ * ranks. */
+cuatom_status cuatom_place_share(cuatom_collective *call, const cuatom_view *x, bool fortran,
                                  const cuatom_mpi_block *block, cuatom_placement *placement);
 
 /* The dimensions whose bits are set. */

@@ -22,7 +22,7 @@ typedef struct reduction {
 static cuatom_status check_results(cuatom_collective *call, reduction *r) {
     const cuatom_view *some = r->value ? r->value : r->index ? r->index : r->owner;
     if (!some)
-        return cuatom_refuse("value, index and owner are all null pointers");
+        return cuatom_refuse("value, index and owner are all missing");
     if (r->op == CUATOM_SUM && (r->index || r->owner))
         return cuatom_refuse("a sum has no %s", r->index ? "index" : "owner");
     if (r->index && !r->along.has_block && r->x->rank > 0)
@@ -47,9 +47,10 @@ static cuatom_status check_results(cuatom_collective *call, reduction *r) {
                                    r->subscripts ? &one_each : &model));
 
     r->lines = cuatom_count(&model);
-    cuatom_demand(call, "the result's rank", 0, CUATOM_TERM_INTEGER, model.rank);
+    cuatom_demand(call, "with no block, the result's rank", CUATOM_TERM_INTEGER, model.rank);
     for (int d = 0; d < model.rank; d++)
-        cuatom_demand(call, "the result's extent", 0, CUATOM_TERM_INTEGER, model.extent[d]);
+        cuatom_demand(call, "with no block, the result's extent", CUATOM_TERM_INTEGER,
+                      model.extent[d]);
     return CUATOM_SUCCESS;
 }
 
@@ -112,18 +113,18 @@ static cuatom_status offer(cuatom_collective *call, reduction *r, const cuatom_m
                            const cuatom_options *options) {
     cuatom_placement whole;
     unsigned along;
-    cuatom_demand(call, "the call", 0, CUATOM_TERM_CODE, CUATOM_CALL_REDUCE);
-    cuatom_demand(call, "op", 0, CUATOM_TERM_CODE, r->op);
+    cuatom_demand(call, "the call", CUATOM_TERM_CODE, CUATOM_CALL_REDUCE);
+    cuatom_demand(call, "op", CUATOM_TERM_CODE, r->op);
     CUATOM_TRY(cuatom_adopt_context(call));
     CUATOM_TRY(cuatom_copy_options(options, 0, &r->options));
     if (r->options.flags & CUATOM_ACCUMULATE)
         return cuatom_refuse("options: CUATOM_ACCUMULATE is not taken across ranks");
-    cuatom_demand_options(call, -1, &r->options);
+    cuatom_demand_options(call, &r->options);
     r->fortran = r->options.flags & CUATOM_FORTRAN;
     CUATOM_TRY(cuatom_check_op(r->op));
     CUATOM_TRY(cuatom_check_view(cuatom_input_name(&r->options), r->x, CUATOM_NUMBERS));
     CUATOM_TRY(cuatom_line_dims(&r->options, r->x, &along));
-    CUATOM_TRY(cuatom_place_share(call, -1, r->x, block, &whole));
+    CUATOM_TRY(cuatom_place_share(call, r->x, r->fortran, block, &whole));
     r->along = cuatom_keep_dimensions(&whole, along);
     r->across = cuatom_keep_dimensions(&whole, ~along);
     CUATOM_TRY(check_results(call, r));

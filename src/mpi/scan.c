@@ -33,7 +33,7 @@ static cuatom_status read_start(cuatom_collective *call, scan *s) {
         CUATOM_TRY(cuatom_fetch(call->ctx, &given, start));
         s->start = cuatom_cell_of(s->op, s->type, cuatom_load_number(&given, start->type, 0), 0, 0);
     }
-    cuatom_demand(call, "start", 0, CUATOM_TERM_CODE, s->start.word);
+    cuatom_demand(call, "start", CUATOM_TERM_CODE, s->start.word);
     return CUATOM_SUCCESS;
 }
 
@@ -55,16 +55,16 @@ static cuatom_status reduce_share(const cuatom_collective *call, scan *s) {
 }
 
 static cuatom_status offer(cuatom_collective *call, scan *s, const cuatom_options *options) {
-    cuatom_demand(call, "the call", 0, CUATOM_TERM_CODE, CUATOM_CALL_SCAN);
-    cuatom_demand(call, "op", 0, CUATOM_TERM_CODE, s->op);
+    cuatom_demand(call, "the call", CUATOM_TERM_CODE, CUATOM_CALL_SCAN);
+    cuatom_demand(call, "op", CUATOM_TERM_CODE, s->op);
     CUATOM_TRY(cuatom_adopt_context(call));
     CUATOM_TRY(cuatom_copy_options(options, 0, &s->options));
     if (s->options.segments || s->options.flags & CUATOM_ALONG_DIM)
         return cuatom_refuse("options: a scan across ranks takes no segments or dim");
     CUATOM_TRY(cuatom_check_scan(call->ctx, s->op, s->x, options, s->out, s->total));
-    cuatom_demand_options(call, -1, &s->options);
-    cuatom_demand(call, "the type of x", 0, CUATOM_TERM_CODE, s->x->type);
-    cuatom_demand(call, "the type of out", 0, CUATOM_TERM_CODE, s->out->type);
+    cuatom_demand_options(call, &s->options);
+    cuatom_demand(call, "the type of x", CUATOM_TERM_CODE, s->x->type);
+    cuatom_demand(call, "the type of out", CUATOM_TERM_CODE, s->out->type);
     if (s->total)
         CUATOM_TRY(cuatom_expect_result(call, s->total->data));
     s->type = s->op == CUATOM_SUM ? cuatom_wide_type(s->x->type) : (cuatom_type)s->x->type;

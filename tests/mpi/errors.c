@@ -38,7 +38,7 @@ void test_bad_arguments(void) {
     const cuatom_view place = cuatom_view_scalar(&index, CUATOM_I64);
     const cuatom_mpi_block block = {1, {10}, {guilty ? 7 : 6}};
     REFUSED(cuatom_mpi_reduce(NULL, CUATOM_MIN, &view, &block, NULL, &result, &place, NULL, comm),
-            "rank %d: block puts 4 elements at offset 7", culprit);
+            "rank %d: block puts 4 elements at offset 7 of dimension 0", culprit);
     REFUSED(cuatom_mpi_reduce(NULL, CUATOM_MIN, &view, NULL, NULL, &result, &place, NULL, comm),
             "rank 0: block is missing");
     cuatom_options options = CUATOM_OPTIONS_INIT;
@@ -99,11 +99,17 @@ void test_differing_settings(void) {
     DIFFERS(cuatom_mpi_reduce(NULL, CUATOM_SUM, &part, NULL, &options, &levels, NULL, NULL, comm),
             "the result's extent");
 
+    const cuatom_view one = cuatom_view_scalar(value, CUATOM_F64);
+    options.flags = guilty ? CUATOM_ABSOLUTE : 0;
+    DIFFERS(cuatom_mpi_reduce(NULL, CUATOM_MAX, &view, NULL, &options, &one, NULL, NULL, comm),
+            "CUATOM_ABSOLUTE");
+    EXPECT(message_has("not set on rank") && !message_has("not set on rank %d", culprit));
+
     cuatom_mpi_extrema_record records[2];
     const cuatom_view fields[] = {view, view};
     const cuatom_mpi_block blocks[] = {{1, {10}, {0}}, {1, {guilty ? 11 : 10}, {0}}};
     DIFFERS(cuatom_mpi_extrema(NULL, 2, fields, blocks, NULL, records, NULL, comm),
-            "block[1].extent");
+            "field 1: the block's extent");
     DIFFERS(cuatom_mpi_extrema(NULL, 1 + guilty, fields, NULL, NULL, records, NULL, comm),
             "the number of fields");
     EXPECT(value[0] == 99 && counts[0] == 99);
@@ -118,7 +124,8 @@ void test_refused_scan_changes_nothing(void) {
             "rank %d: out overlaps x", culprit);
     cuatom_options options = CUATOM_OPTIONS_INIT;
     options.flags = CUATOM_ALONG_DIM;
-    REFUSED(cuatom_mpi_scan(NULL, CUATOM_SUM, &view, &options, &view, NULL, comm), "segments or dim");
+    REFUSED(cuatom_mpi_scan(NULL, CUATOM_SUM, &view, &options, &view, NULL, comm),
+            "segments or dim");
     if (ranks > 1) {
         const double first = guilty;
         const cuatom_view start = cuatom_view_scalar(&first, CUATOM_F64);

@@ -42,6 +42,8 @@ program modules
         call check_histograms()
         call check_scans()
         call check_errors()
+        call check_messages()
+        call check_exact_wait()
         if (rank == 0) print "(a, i0, a)", "passed on ", ranks, " ranks"
         call cuatom_deallocate(haloed)
         call cuatom_deallocate(mask)
@@ -280,10 +282,56 @@ contains
         call expect_refusal("there are 33 fields")
 
         stat = extra
-        errmsg = "no such file"
+        errmsg = "restart: no index in options file"
         call cuatom_mpi_agree(comm, errmsg, stat)
-        call expect_refusal("no such file")
+        call expect_refusal("restart: no index in options file")
+        stat = -extra
+        call cuatom_mpi_agree(comm, errmsg, stat)
+        call expect(stat == -1, "a negative stat")
         value = cuatom_mpi_sum(a, MPI_COMM_NULL, errmsg=errmsg, stat=stat)
         call expect(index(errmsg, "MPI_COMM_NULL") > 0, "null communicator")
     end subroutine check_errors
+
+    !> Dimensions, fields and scalars count from 1.
+    subroutine check_messages()
+        type(cuatom_mpi_extrema_record) :: records(2)
+        type(cuatom_mpi_scalar) :: scalars(1)
+        integer(int64) :: cell(3)
+        integer :: extra
+
+        extra = merge(1, 0, rank == ranks - 1)
+        cell = cuatom_mpi_minloc(whole, comm, cuatom_mpi_block(n, [0, extra, 0]), errmsg=errmsg, &
+                                 stat=stat)
+        call expect_refusal("block puts 4 elements at offset 1 of dimension 2")
+        cell = cuatom_mpi_minloc(a, comm, cuatom_mpi_block(n, first(:3 - extra) - 1), &
+                                 errmsg=errmsg, stat=stat)
+        call expect_refusal("block needs one extent and one offset")
+        scalars = cuatom_mpi_scalar(0, merge(0, CUATOM_OP_MIN, extra == 1))
+        call cuatom_mpi_extrema([cuatom_view(a)], records(:1), comm, scalars=scalars, &
+                                errmsg=errmsg, stat=stat)
+        call expect_refusal("scalar 1: op is 0")
+        if (ranks == 1) return
+        call cuatom_mpi_extrema([cuatom_view(a), cuatom_view(a)], records, comm, &
+                                filters=[cuatom_filter(), cuatom_filter(above=extra)], &
+                                errmsg=errmsg, stat=stat)
+        call expect(index(errmsg, "field 2: the lower bound differs") > 0, "a field's number")
+    end subroutine check_messages
+
+    !> This wait is collective, so a rank with unusable records must still join it.
+    subroutine check_exact_wait()
+        type(cuatom_mpi_extrema_record) :: records(3)
+        type(cuatom_mpi_scalar) :: scalars(1)
+        type(cuatom_mpi_request) :: request
+        integer :: step
+
+        step = merge(2, 1, rank == ranks - 1)
+        scalars = cuatom_mpi_scalar(1, CUATOM_OP_SUM)
+        call cuatom_set_exact(.true.)
+        call cuatom_mpi_extrema_start([cuatom_view(a), cuatom_view(a)], request, comm, &
+                                      scalars=scalars)
+        call cuatom_mpi_extrema_wait(request, records(1:1 + step:step), scalars, errmsg=errmsg, &
+                                     stat=stat)
+        call cuatom_set_exact(.false.)
+        call expect(stat == CUATOM_ERROR_ARGUMENT .and. index(errmsg, "records") > 0, "exact wait")
+    end subroutine check_exact_wait
 end program modules
