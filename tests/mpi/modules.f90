@@ -38,6 +38,7 @@ program modules
         call take_share()
         call check_reductions()
         call check_types()
+        call check_views()
         call check_extrema()
         call check_histograms()
         call check_scans()
@@ -176,6 +177,26 @@ contains
                                           cuatom_mpi_block([ranks*far], [rank*far])) &
                         == (ranks - 1)*far + 2), "a location beyond 2**32")
     end subroutine check_types
+
+    subroutine check_views()
+        real(real32), target :: single(1)
+        integer(int32), target :: narrow(2)
+        integer(int64), target :: wide(1)
+        real(real64) :: value
+
+        single = real(rank, real32) + 0.5_real32
+        narrow = huge(0)
+        wide = merge(2_int64**53 + 1, 0_int64, rank == ranks - 1)
+        call expect(same(cuatom_mpi_minval(cuatom_view(a), comm, cuatom_view(mask)), &
+                         minval(whole, wet)), "minval of a view")
+        call expect(same(cuatom_mpi_maxval(cuatom_view(single), comm), ranks - 0.5_real64), &
+                    "maxval of a real32 view")
+        call expect(same(cuatom_mpi_sum(cuatom_view(narrow), comm), 2.0_real64*huge(0)*ranks), &
+                    "sum of an int32 view")
+        value = cuatom_mpi_maxval(cuatom_view(wide), comm, errmsg=errmsg, stat=stat)
+        call expect(stat == CUATOM_ERROR_ARGUMENT .and. index(errmsg, "does not fit") > 0, &
+                    "an int64 that a real64 would round")
+    end subroutine check_views
 
     subroutine check_extrema()
         type(cuatom_mpi_extrema_record) :: record, records(2)
