@@ -181,8 +181,7 @@ ManyTask plan_threads(const Workspace &workspace, const cuatom_reduce_job &job) 
     /* Fewer lanes have less to join, once they read whole sectors and still fill the GPU. */
     const bool plenty = task.lines.count >= Control::SLOTS;
     while (task.lanes < WARP &&
-           2 * task.lanes * (task.lanes < 4 || !plenty ? ITEMS : tune("LANE_ITEMS", 16)) <=
-               task.row_length)
+           2 * task.lanes * (task.lanes < 4 || !plenty ? ITEMS : 2 * ITEMS) <= task.row_length)
         task.lanes *= 2;
     task.step = task.lanes;
     return task;

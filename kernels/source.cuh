@@ -122,14 +122,25 @@ struct DenseSource {
 struct Field {
     Array x, mask;
     cuatom_filter filter;
+    /* If the mask lies as x does, its offsets are those of x shifted right by this; else -1. */
+    int mask_shift;
 
     static Field of(const cuatom_field &field) {
-        return {Array::of(field.x), Array::of(field.mask), field.filter};
+        return of(Array::of(field.x), Array::of(field.mask), field.filter);
     }
 
     /* All the lines, one after another. */
     static Field joined(const cuatom_field &field) {
-        return {Array::joined(field.x), Array::joined(field.mask), field.filter};
+        return of(Array::joined(field.x), Array::joined(field.mask), field.filter);
+    }
+
+    static Field of(const Array &x, const Array &mask, const cuatom_filter &filter) {
+        const int ratio = std::max(1, cuatom_type_size(x.type) / cuatom_type_size(mask.type));
+        bool alike = x.walk.gaps == mask.walk.gaps && x.walk.stride == ratio * mask.walk.stride;
+        for (int d = 0; alike && d < x.walk.gaps; d++)
+            alike = x.walk.gap[d].period.value == mask.walk.gap[d].period.value &&
+                    x.walk.gap[d].jump == ratio * mask.walk.gap[d].jump;
+        return {x, mask, filter, alike ? __builtin_ctz(ratio) : -1};
     }
 
     template <class Locate>
@@ -169,9 +180,21 @@ struct Batch {
             unmasked &= field.passes_mask(locate(field.mask, true));
     }
 
+    /* A warp's strip, from the line that starts at `x` and `mask`. */
+    __device__ void fetch_strip(const Field &field, char *x, char *mask, int64_t first,
+                                int64_t count) {
+        Walk::Position at = field.x.walk.position(first);
+        fetch(field, present(count - first - lane(), WARP), [&](const Array &array, bool is_mask) {
+            if (is_mask && field.mask_shift >= 0)
+                at.offset >>= field.mask_shift;
+            else if (is_mask)
+                at = array.walk.position(first);
+            return array.walk.strip(is_mask ? mask : x, first, at, wanted);
+        });
+    }
+
     __device__ void fetch_strip(const Field &field, int64_t first, int64_t count) {
-        fetch(field, present(count - first - lane(), WARP),
-              [&](const Array &array, bool) { return array.strip(first, wanted); });
+        fetch_strip(field, field.x.data, field.mask.data, first, count);
     }
 
     __device__ unsigned select(const Field &field) { return unmasked & field.passes_filter(item); }
@@ -199,11 +222,7 @@ struct FieldSource {
         Batch<T, Narrow> batch[STRIPS];
 #pragma unroll
         for (int s = 0; s < STRIPS; s++)
-            batch[s].fetch(field, present(count - first - s * STRIP - lane(), WARP),
-                           [&](const Array &array, bool is_mask) {
-                               return array.walk.strip(is_mask ? mask : x, first + s * STRIP,
-                                                       batch[s].wanted);
-                           });
+            batch[s].fetch_strip(field, x, mask, first + s * STRIP, count);
 #pragma unroll
         for (int s = 0; s < STRIPS; s++) {
             const unsigned chosen = batch[s].select(field);

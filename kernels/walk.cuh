@@ -155,9 +155,23 @@ struct Walk {
         return walk;
     }
 
+    struct Position {
+        int64_t offset;
+        uint64_t to_gap; /* elements before the next row starts */
+    };
+
+    __device__ Position position(int64_t i) const {
+        uint64_t bytes = uint64_t(i) * stride, to_gap = UINT64_MAX;
+#pragma unroll 1
+        for (int d = gaps - 1; d >= 0; d--) {
+            bytes += gap[d].period.divide(i, to_gap) * gap[d].jump;
+            to_gap = gap[d].period.value - to_gap;
+        }
+        return {int64_t(bytes), to_gap};
+    }
+
     __device__ int64_t offset(int64_t i) const {
-        uint64_t to_gap = 0;
-        return offset(i, to_gap);
+        return position(i).offset;
     }
 
     /* These give a function that calls use(Packed or Listed), unless no item exists. */
@@ -167,9 +181,9 @@ struct Walk {
         return [=](auto use) {
             if (!exists)
                 return;
-            uint64_t to_gap = UINT64_MAX;
-            Listed listed(data + offset(first, to_gap), step * stride);
-            if (to_gap <= uint64_t((ITEMS - 1) * step))
+            const Position start = position(first);
+            Listed listed(data + start.offset, step * stride);
+            if (start.to_gap <= uint64_t((ITEMS - 1) * step))
                 one_by_one(listed.at,
                            [&](int k, char *) { return data + offset(first + k * step); });
             use(listed.keep(exists));
@@ -177,29 +191,17 @@ struct Walk {
     }
 
     /* The elements first + lane + k * WARP. */
-    __device__ auto strip(char *data, int64_t first, unsigned exists) const {
+    __device__ auto strip(char *data, int64_t first, Position at, unsigned exists) const {
         return [=](auto use) {
-            uint64_t to_gap = STRIP;
-            char *const start = data + offset(first, to_gap) + lane() * stride;
-            if (unit_stride && to_gap >= STRIP && exists == ALL_ITEMS)
+            char *const start = data + at.offset + lane() * stride;
+            if (unit_stride && at.to_gap >= STRIP && exists == ALL_ITEMS)
                 use(Packed{start});
             else if (exists)
-                use(across_gaps(start, first, to_gap).keep(exists));
+                use(across_gaps(start, first, at.to_gap).keep(exists));
         };
     }
 
   private:
-    /* `to_gap` gets the distance to the next row, if there are rows. */
-    __device__ int64_t offset(int64_t i, uint64_t &to_gap) const {
-        uint64_t bytes = uint64_t(i) * stride;
-#pragma unroll 1
-        for (int d = gaps - 1; d >= 0; d--) {
-            bytes += gap[d].period.divide(i, to_gap) * gap[d].jump;
-            to_gap = gap[d].period.value - to_gap;
-        }
-        return int64_t(bytes);
-    }
-
     __device__ Listed across_gaps(char *start, int64_t first, uint64_t to_gap) const {
         Listed listed(start, WARP * stride);
 #pragma unroll 1
@@ -253,7 +255,7 @@ struct Array {
     }
 
     __device__ auto strip(int64_t first, unsigned exists) const {
-        return walk.strip(data, first, exists);
+        return walk.strip(data, first, walk.position(first), exists);
     }
 
     __host__ __device__ bool is_dense() const { return walk.unit_stride && walk.gaps == 0; }

@@ -37,11 +37,6 @@ struct Workspace : cuatom_workspace {
     bool unfinished;
 };
 
-inline int tune(const char *name, int value) {
-    const char *set = getenv(name);
-    return set ? atoi(set) : value;
-}
-
 inline Workspace &gpu(cuatom_workspace *workspace) {
     return *static_cast<Workspace *>(workspace);
 }

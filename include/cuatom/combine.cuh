@@ -97,7 +97,8 @@ struct offer {
 
     /* A look costs nearly as much as an uncontended atomic, and is wasted on an offer
      * that wins. So the lanes in the first lane's cache line look ahead, with one
-     * request, and the others look only if none of those is winning. */
+     * request, and the others look only if none of those is winning, or if they share
+     * their address, which is then a busy one. */
     __device__ __forceinline__ void look_if_it_pays(T x) {
         if (Op::always_looks || !__isGlobal(address))
             return look();
@@ -105,12 +106,18 @@ struct offer {
         const auto line = unsigned((size_t)address / 128);
         if (from_lane(lanes, line, __ffs(int(lanes)) - 1) == line)
             look();
-        const bool winning = __any_sync(lanes, looked && Op::changes(seen, x));
-        if (!looked && (!winning || Op::is_skipped(x)))
+        bool skips = __any_sync(lanes, looked && Op::changes(seen, x));
+#if defined(__CUDA_ARCH__) && __CUDA_ARCH__ >= 700
+        if (skips)
+            skips = __popc(__match_any_sync(lanes, unsigned((size_t)address))) == 1;
+#endif
+        if (!looked && (!skips || Op::is_skipped(x)))
             look();
     }
 
-    __device__ __forceinline__ bool is_idle(T x) const { return looked && !Op::changes(seen, x); }
+    __device__ __forceinline__ bool is_idle(T x) const {
+        return looked && !Op::changes(seen, x);
+    }
     __device__ __forceinline__ T fetch(T x) const {
         return looked ? Op::fetch_after(address, x, seen) : Op::fetch(address, x);
     }
