@@ -10,10 +10,10 @@ AC_DEFUN([CUATOM_CUDA_ARCH], [
   AS_IF([test -z "$cuda_known"], [AC_MSG_ERROR([$NVCC is too old, or does not run])])
   cuda_oldest=compute_${cuda_known%% *}
   _CUATOM_GENCODE([CUDA_PROGRAM_GENCODE], [${with_cuda_arch-$cuda_oldest sm_90}])
-  _CUATOM_GENCODE([CUDA_GENCODE], [${with_cuda_arch-$cuda_oldest sm_80 sm_90 compute_90}])
-  dnl The kernels use nothing that came with compute_80, so its pass of the compiler can be saved.
-  AS_IF([test -z "$with_cuda_arch" && test $cuda_oldest = compute_75],
-    [CUDA_GENCODE=$(AS_ECHO(["$CUDA_GENCODE"]) | sed s/arch=compute_80/arch=compute_75/)])
+  _CUATOM_GENCODE([CUDA_GENCODE], [${with_cuda_arch-$cuda_oldest sm_80 sm_90 compute_80}])
+  dnl The kernels use nothing newer than compute_80, so the compiler's compute_90 pass can be saved.
+  AS_IF([test -z "$with_cuda_arch"],
+    [CUDA_GENCODE=$(AS_ECHO(["$CUDA_GENCODE"]) | sed s/arch=compute_90/arch=compute_80/)])
 ])
 
 # _CUATOM_GENCODE(VARIABLE, LIST)
