@@ -1,5 +1,6 @@
 !> Every test that runs on both sides.
 module suite
+    use test_exact, only: run_exact
     use test_histograms, only: run_histograms
     use test_intrinsics, only: run_intrinsics
     use test_particles, only: run_particles
@@ -24,6 +25,7 @@ contains
         call run_histograms()
         call run_scans()
         call run_particles()
+        call run_exact()
         call run_intrinsics()
         call finish()
     end subroutine run_suite
