@@ -11,7 +11,7 @@ program call_cost
     use stopwatch, only: median, microseconds
     implicit none(type, external)
 
-    integer, parameter :: batches = 41, calls = 2000
+    integer, parameter :: batches = 401, calls = 200
     integer, parameter :: vector = 1, masked = 2, rank_7 = 3, along_dim = 4, histogram = 5, &
         prefixes = 6
     character(*), parameter :: titles(6) = [character(32) :: "minval, rank 1", &
