@@ -115,12 +115,14 @@ contains
 
     subroutine use_fortran_names(text)
         character(:), allocatable, intent(inout) :: text
-        character(*), parameter :: names(2, 13) = reshape([character(18) :: &
+        character(*), parameter :: names(2, 16) = reshape([character(18) :: &
             "x[1],", "arrays(2),", "x[2],", "arrays(3),", &
             "index", "location", "options", "the call", "CUATOM_INVERT_MASK", "invert", &
             "CUATOM_ABOVE", "above", "CUATOM_AT_LEAST", "at_least", "CUATOM_BELOW", "below", &
             "CUATOM_AT_MOST", "at_most", "CUATOM_ALONG_DIM", "dim", "CUATOM_PER_DIM", "per", &
-            "cuatom_op", "CUATOM_OP_*", "cuatom_memory", "CUATOM_MEMORY_*"], [2, 13])
+            "CUATOM_ABSOLUTE", "absolute", "CUATOM_ACCUMULATE", "accumulate", &
+            "CUATOM_REVERSE", "reverse", &
+            "cuatom_op", "CUATOM_OP_*", "cuatom_memory", "CUATOM_MEMORY_*"], [2, 16])
         integer :: n, at
 
         text = " "//text//" "

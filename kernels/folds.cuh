@@ -23,8 +23,7 @@ struct BestFold {
     /* Comparing values takes a third of the instructions that keys do. What it
      * cannot see (NaN, the identity itself, the sign of zero) has branches of its own. */
     template <int N, class Place>
-    __device__ void take(const T (&item)[N], unsigned chosen, Place place,
-                         bool others_are_nan = false) {
+    __device__ void take(const T (&item)[N], unsigned chosen, Place place) {
         int winner = -1;
         if (!has_number && chosen) {
             const unsigned numbers = chosen & where(item, [](T x) { return x == x; });
@@ -34,7 +33,7 @@ struct BestFold {
         }
 #pragma unroll
         for (int k = 0; k < N; k++) {
-            const bool wins = both(others_are_nan || has(chosen, k), turned(item[k]) < best);
+            const bool wins = both(has(chosen, k), turned(item[k]) < best);
             best = wins ? turned(item[k]) : best;
             winner = wins ? k : winner;
         }
@@ -122,6 +121,8 @@ struct SurveyFold {
 
     template <int N, class Place>
     __device__ void take(const T (&item)[N], unsigned chosen, Place place) {
+        min.take(item, chosen, place);
+        max.take(item, chosen, place);
         count += __popc(chosen);
         bool any_nan = false;
 #pragma unroll
@@ -129,17 +130,6 @@ struct SurveyFold {
             any_nan |= item[k] != item[k];
         if (any_nan)
             nans += __popc(chosen & where(item, [](T x) { return x != x; }));
-
-        /* Blanking the reals that are not chosen spares both folds the test. */
-        constexpr Word<T> blank = ~Word<T>(0) << (8 * sizeof(T) - 32);
-        T kept[N];
-#pragma unroll
-        for (int k = 0; k < N; k++)
-            kept[k] = is_real<T> && !has(chosen, k)
-                          ? bit_cast<T>(bit_cast<Word<T>>(item[k]) | blank)
-                          : item[k];
-        min.take(kept, chosen, place, is_real<T>);
-        max.take(kept, chosen, place, is_real<T>);
     }
 
     __device__ Partial partial() const {

@@ -13,18 +13,13 @@ static _Thread_local cuatom_context thread_default;
 static _Thread_local bool thread_has_default;
 static pthread_key_t thread_exit;
 
-static void clear(cuatom_context *ctx) {
-    cuatom_destroy_workspaces(ctx);
-    *ctx = initial;
-}
-
-static void clear_default(void *ctx) {
-    clear(ctx);
+static void end_default(void *ctx) {
+    cuatom_abandon_workspaces(ctx);
     thread_has_default = false;
 }
 
 static void watch_thread_exits(void) {
-    pthread_key_create(&thread_exit, clear_default);
+    pthread_key_create(&thread_exit, end_default);
 }
 
 cuatom_context *cuatom_use(cuatom_context *ctx, const char *function) {
@@ -53,7 +48,9 @@ cuatom_status cuatom_context_create(cuatom_context **ctx) {
 }
 
 cuatom_status cuatom_context_destroy(cuatom_context *ctx) {
-    clear(cuatom_use(ctx, __func__));
+    cuatom_context *used = cuatom_use(ctx, __func__);
+    cuatom_destroy_workspaces(used);
+    *used = initial;
     free(ctx);
     return CUATOM_SUCCESS;
 }

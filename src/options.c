@@ -100,8 +100,9 @@ cuatom_status cuatom_line_dims(const cuatom_options *options, const cuatom_view 
         return CUATOM_SUCCESS;
     const int first = options->flags & CUATOM_FORTRAN ? 1 : 0;
     if (options->dim < first || options->dim >= first + x->rank)
-        return cuatom_refuse("dim is %" PRId64 ", out of the range %d to %d", options->dim, first,
-                             first + x->rank - 1);
+        return cuatom_refuse("%s is %" PRId64 ", out of the range %d to %d",
+                             first && (options->flags & CUATOM_PER_DIM) ? "per" : "dim",
+                             options->dim, first, first + x->rank - 1);
     const unsigned dim = CUATOM_BIT(options->dim - first);
     *dims = options->flags & CUATOM_ALONG_DIM ? dim : CUATOM_ALL_DIMS & ~dim;
     return CUATOM_SUCCESS;

@@ -1,8 +1,41 @@
 #include "workspace.h"
 
 #include <inttypes.h>
+#include <stdatomic.h>
 
 #include "scratch.h"
+
+/* GPU workspaces of threads that have ended. CUDA may already have forgotten such
+ * a thread, so they wait for a later call that is not warm anyway. */
+static _Atomic(cuatom_workspace *) abandoned;
+
+static void destroy_all(cuatom_workspace *workspace) {
+    while (workspace) {
+        cuatom_workspace *next = workspace->next;
+        cuatom_release_scratch(workspace);
+        workspace->backend->destroy(workspace);
+        workspace = next;
+    }
+}
+
+void cuatom_destroy_workspaces(cuatom_context *ctx) {
+    destroy_all(ctx->workspaces);
+    ctx->workspaces = NULL;
+    destroy_all(atomic_exchange(&abandoned, NULL));
+}
+
+void cuatom_abandon_workspaces(cuatom_context *ctx) {
+    while (ctx->workspaces) {
+        cuatom_workspace *workspace = ctx->workspaces;
+        ctx->workspaces = workspace->next;
+        workspace->next = NULL;
+        if (workspace->device == CUATOM_CPU)
+            destroy_all(workspace);
+        else
+            while (!atomic_compare_exchange_weak(&abandoned, &workspace->next, workspace))
+                continue;
+    }
+}
 
 static cuatom_status find(cuatom_context *ctx, int device, cuatom_workspace **found) {
     const cuatom_backend *backend = &cuatom_cpu_backend;
@@ -29,6 +62,7 @@ static cuatom_status find(cuatom_context *ctx, int device, cuatom_workspace **fo
 }
 
 cuatom_status cuatom_open(cuatom_context *ctx, int device, cuatom_workspace **workspace) {
+    const cuatom_workspace *newest = ctx->workspaces;
     cuatom_workspace *found = NULL;
     CUATOM_TRY(find(ctx, device, &found));
     if (found->backend->enter)
@@ -37,6 +71,8 @@ cuatom_status cuatom_open(cuatom_context *ctx, int device, cuatom_workspace **wo
         cuatom_leave(found, false);
         return cuatom_refuse("the stream is being captured, which needs an asynchronous context");
     }
+    if (ctx->workspaces != newest && !found->captured)
+        destroy_all(atomic_exchange(&abandoned, NULL));
     cuatom_reuse_scratch(found);
     *workspace = found;
     return CUATOM_SUCCESS;
@@ -98,15 +134,6 @@ cuatom_status cuatom_synchronize(cuatom_context *ctx) {
     for (cuatom_workspace *workspace = ctx->workspaces; workspace; workspace = workspace->next)
         CUATOM_TRY(drain(ctx, workspace->device));
     return CUATOM_SUCCESS;
-}
-
-void cuatom_destroy_workspaces(cuatom_context *ctx) {
-    while (ctx->workspaces) {
-        cuatom_workspace *workspace = ctx->workspaces;
-        ctx->workspaces = workspace->next;
-        cuatom_release_scratch(workspace);
-        workspace->backend->destroy(workspace);
-    }
 }
 
 cuatom_status cuatom_reserve(cuatom_context *ctx, int64_t bytes) {

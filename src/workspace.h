@@ -19,4 +19,7 @@ cuatom_status cuatom_take_fault(cuatom_workspace *workspace, cuatom_fault_kind k
 
 void cuatom_destroy_workspaces(cuatom_context *ctx);
 
+/* For a thread that is ending: calls nothing on a GPU. */
+void cuatom_abandon_workspaces(cuatom_context *ctx);
+
 #endif

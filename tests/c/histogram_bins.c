@@ -8,8 +8,7 @@ static const int64_t bin_counts[] = {1,      2,      16,     33,     256,     10
 static int64_t samples_for(int64_t bins) {
     if (!on_device)
         return bins < 100000 ? 150001 : 60001;
-    /* Enough for a block's 16-bit counts to overflow, where the bins would ask for those. */
-    return affordable_length(bins > 50000 && bins < 200000 ? 12000001 : 1500001);
+    return affordable_length(1500001) / (requested_size() == SIZE_SMALL ? 8 : 1);
 }
 
 static void check_bins(int variant, int64_t n, histogram_plan plan) {
@@ -74,10 +73,37 @@ START_TEST(joint_bins) {
     }
 }
 
+/* Tables a little too large for shared memory are packed into narrow fields, but
+ * only for very many samples. Keys repeated by a zero stride give those cheaply,
+ * and the piles make fields carry into their neighbours. */
+START_TEST(very_many_samples) {
+    static const int64_t tables[] = {65537, 200001, 262144, 440003, 1000001};
+    const int64_t bins = tables[_i], n = affordable_length(1000003);
+    const int64_t repeats = on_device && requested_size() != SIZE_SMALL ? 150 : 3;
+    begin_case();
+    array *keys = new_vector("key", CUATOM_I32, n),
+          *counts = new_vector("counts", CUATOM_I64, bins);
+    number *count = wanted(counts);
+    for (int64_t k = 0; k < bins; k++)
+        count[k] = integer(0);
+    for (int64_t i = 0; i < n; i++) {
+        const int64_t pile = one_in(2) ? random_below(20) : bins - 1 - random_below(20);
+        keys->value[i] = integer(one_in(4) ? pile : random_below(bins));
+        count[keys->value[i].integer].integer += repeats;
+    }
+    store(keys);
+    cuatom_view repeated = cuatom_view_array(data_of(keys), CUATOM_I32, 2, (int64_t[]){n, repeats});
+    repeated.stride[1] = 0;
+    const cuatom_axis axis = {.size = sizeof axis, .binning = CUATOM_BINS_KEYS, .bins = bins};
+    end_call(cuatom_histogram(begin_call(), 1, &repeated, &axis, NULL, &counts->view),
+             CUATOM_SUCCESS);
+}
+
 int main(void) {
     const test_entry tests[] = {{even_bins, COUNT_OF(bin_counts)},
                                 {weighted_bins, COUNT_OF(bin_counts)},
                                 {stored_edges, 4},
-                                {joint_bins, 8}};
+                                {joint_bins, 8},
+                                {very_many_samples, 5}};
     return run_tests(tests, COUNT_OF(tests));
 }

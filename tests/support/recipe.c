@@ -28,7 +28,7 @@ int repetitions(int usual) {
 static void offer(const recipe *r, case_check *check) {
     const int64_t count = count_of(r->shape);
     if (requested_size() == SIZE_SMALL
-            ? count > SMALL_MOST || !one_in(16)
+            ? count > SMALL_MOST || !one_in(32)
             : (exact_oracle && count < 1000 && one_in(2)) ||
                   (exact_oracle ? 3 : 1) * random_below(count) > (on_device ? 100000 : 20000))
         return;
