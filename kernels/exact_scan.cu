@@ -120,7 +120,7 @@ __global__ void plan_scan(const __grid_constant__ PlanTask task) {
         const cuatom_scaled scaled = cuatom_scaled_of(each);
         if (each != 0)
             span = cuatom_join_spans(
-                span, {scaled.exponent + __ffsll(scaled.magnitude) - 1, scaled.exponent + 54, 0});
+                span, {scaled.exponent + __ffsll(int64_t(scaled.magnitude)) - 1, scaled.exponent + 54, 0});
     }
     start.lowest_bit = span.lowest < span.highest ? span.lowest : 0;
     /* The grids' units, and their inverses, have to be normal doubles. */

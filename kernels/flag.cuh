@@ -16,7 +16,7 @@ struct Flag {
     }
 
     /* Both are for whole blocks. */
-    __device__ void set(int block, bool raised) const {
+    __device__ void set(unsigned block, bool raised) const {
         const int any = __syncthreads_or(raised);
         if (threadIdx.x == 0)
             word[block] = any;

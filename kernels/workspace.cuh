@@ -106,12 +106,12 @@ __device__ inline void raise(cuatom_fault *fault, int64_t detail) {
 cuatom_status rearrange(cuatom_workspace *workspace, const cuatom_operand *to,
                         const cuatom_operand *from);
 cuatom_status reduce(cuatom_workspace *workspace, const cuatom_reduce_job *job);
-cuatom_status extrema(cuatom_workspace *workspace, const cuatom_extrema_job *jobs, int count);
-cuatom_status histogram(cuatom_workspace *workspace, const cuatom_histogram_job *job);
-cuatom_status scan(cuatom_workspace *workspace, const cuatom_scan_job *job);
-cuatom_status scatter(cuatom_workspace *workspace, const cuatom_scatter_job *job);
-cuatom_status pack(cuatom_workspace *workspace, const cuatom_pack_job *job);
-cuatom_status group(cuatom_workspace *workspace, const cuatom_group_job *job);
+cuatom_status extrema(cuatom_workspace *common, const cuatom_extrema_job *jobs, int count);
+cuatom_status histogram(cuatom_workspace *common, const cuatom_histogram_job *job);
+cuatom_status scan(cuatom_workspace *common, const cuatom_scan_job *job);
+cuatom_status scatter(cuatom_workspace *common, const cuatom_scatter_job *job);
+cuatom_status pack(cuatom_workspace *common, const cuatom_pack_job *job);
+cuatom_status group(cuatom_workspace *common, const cuatom_group_job *job);
 cuatom_status span(cuatom_workspace *workspace, const cuatom_field *field, cuatom_span *span);
 
 } // namespace cuatom

@@ -90,7 +90,7 @@ cuatom_status cuatom_add_output(cuatom_call *call, const char *name, const cuato
 cuatom_status cuatom_add_input(cuatom_call *call, const char *name, const cuatom_view *view,
                                unsigned along, cuatom_operand *operand) {
     cuatom_make_operand(operand, view, along);
-    if (!operand->data)
+    if (!view || !operand->data)
         return CUATOM_SUCCESS;
     CUATOM_TRY(check_apart(call, name, view, false));
     return join_side(call, name, cuatom_locate(view->data));

@@ -73,7 +73,7 @@ static cuatom_status add_inputs(cuatom_call *call, cuatom_histogram_job *job,
                                 const cuatom_view *x) {
     static const char *const names[] = {"x[1], the second variable,", "x[2], the third variable,"};
     CUATOM_TRY(cuatom_add_field(call, x, CUATOM_ALL_DIMS, &job->field));
-    for (int v = 1; v < job->variables; v++)
+    for (int v = 1; v < job->variables && v < CUATOM_MAX_VARIABLES; v++)
         CUATOM_TRY(cuatom_add_companion(call, names[v - 1], &x[v], CUATOM_BIT(x->type), x,
                                         CUATOM_ALL_DIMS, &job->other[v - 1]));
     return cuatom_add_companion(call, "weights", call->options.weights, CUATOM_REALS, x,
