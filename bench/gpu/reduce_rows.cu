@@ -87,8 +87,8 @@ Trial min_to_host_trial(int n) {
     trial.clock = Clock::wall;
     trial.call = [=](cuatom_context *ctx) { return cuatom_min_f64(ctx, x, n, min.get()); };
     trial.outputs = {expect_on_host(min.get(), reference_reduce(CUATOM_MIN, x, Grid(n)).value, 1)};
-    trial.peer = {"cub", then_download(cub_min(x, n, on_device), min.get(), on_device),
-                  trial.outputs};
+    trial.peer = {"cub", {}, trial.outputs};
+    trial.peer.launch = then_download(cub_min(x, n, on_device), min.get(), on_device);
     trial.scratch_budget = scratch_budget(int64_t{8} * n);
     if (n <= 1 << 21)
         trial.target = {0, 1.6, "cub"};

@@ -4,6 +4,7 @@
 import argparse
 import sys
 from pathlib import Path
+from typing import Any
 
 from matplotlib import rc_context  # type: ignore[import-not-found, unused-ignore]
 from matplotlib.figure import Figure  # type: ignore[import-not-found, unused-ignore]
@@ -26,7 +27,12 @@ HEADLINES = {
 }
 OURS, THEIRS, INK = "#1f6fb4", "#b4b9c0", "#30343a"
 BAR = 0.38
-STYLE = {"font.size": 9, "text.color": INK, "ytick.labelcolor": INK, "svg.hashsalt": "libcuatom"}
+STYLE: dict[Any, Any] = {
+    "font.size": 9,
+    "text.color": INK,
+    "ytick.labelcolor": INK,
+    "svg.hashsalt": "libcuatom",
+}
 
 
 def peer_bar(result: Result) -> tuple[float, str]:
