@@ -38,3 +38,18 @@ expect 1 "the reason" fails
 expect 1 "exit status 3" fails
 expect 2 "no program matches" bench
 expect 2 "positive number" --jobs none
+
+# In place of compute-sanitizer, a script that finds a fault only as initcheck.
+mkdir bin
+cat >bin/compute-sanitizer <<'END'
+#!/bin/sh
+test "$2" != initcheck
+END
+chmod +x bin/compute-sanitizer
+PATH=$pack/bin:$PATH
+echo passes >lists/sanitizer
+expect 1 "3 passed, 1 failed" sanitizer
+expect 1 "FAIL: passes under initcheck" sanitizer --tools initcheck
+expect 0 "2 passed, 0 failed" sanitizer --tools="MemCheck, synccheck,memcheck"
+expect 2 "not 'leakcheck'" --tools memcheck,leakcheck
+expect 2 "not ','" --tools ,
