@@ -6,7 +6,10 @@
  * may go to either side; `target`, `table` and `out` live on the input's side.
  *
  * No call prints, aborts or exits. An argument that is refused leaves every
- * output untouched, and the context stays usable after any error. */
+ * output untouched, and the context stays usable after any error.
+ *
+ * Later releases only add: calls, constants, and members at the end of the
+ * structs that begin with their `size`. The other structs never change. */
 #ifndef CUATOM_H
 #define CUATOM_H
 
@@ -227,7 +230,7 @@ cuatom_view cuatom_view_scalar(const void *data, cuatom_type type);
 cuatom_view cuatom_view_vector(const void *data, cuatom_type type, int64_t n);
 cuatom_view cuatom_view_array(const void *data, cuatom_type type, int rank, const int64_t *extent);
 
-typedef enum cuatom_op { CUATOM_MIN = 1, CUATOM_MAX = 2, CUATOM_SUM = 3 } cuatom_op;
+typedef enum cuatom_op { CUATOM_OP_MIN = 1, CUATOM_OP_MAX = 2, CUATOM_OP_SUM = 3 } cuatom_op;
 
 enum {
     /* Selection, for every call that takes a mask. The bounds apply after
@@ -251,7 +254,8 @@ enum {
 };
 
 /* Start from CUATOM_OPTIONS_INIT, or pass NULL for none. A call refuses options
- * that it does not take. Arrays here have the shape and the side of x. */
+ * that it does not take, and reads `lower`, `upper` and `dim` only under their
+ * flags. Arrays here have the shape and the side of x. */
 typedef struct cuatom_options {
     uint32_t size; /* sizeof(cuatom_options) */
     uint32_t flags;

@@ -173,7 +173,7 @@ cuatom_status cuatom_mpi_test(cuatom_mpi_request *request, int *done);
 
 /* Takes as many fields and scalars as were started; frees and clears `request`.
  * Not collective: an error in these arguments is this rank's alone, and leaves
- * the request to be waited for again. The exception is a CUATOM_SUM scalar in
+ * the request to be waited for again. The exception is a CUATOM_OP_SUM scalar in
  * exact mode, which the wait adds up by collectives of its own. */
 cuatom_status cuatom_mpi_extrema_wait(cuatom_context *ctx, cuatom_mpi_request **request,
                                       int64_t fields, cuatom_mpi_extrema_record *records,

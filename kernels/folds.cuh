@@ -116,7 +116,7 @@ template <class T>
 struct SurveyFold {
     using Partial = cuatom_survey;
 
-    BestFold<T> min{CUATOM_MIN}, max{CUATOM_MAX};
+    BestFold<T> min{CUATOM_OP_MIN}, max{CUATOM_OP_MAX};
     int64_t count = 0, nans = 0;
 
     template <int N, class Place>

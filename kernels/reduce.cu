@@ -13,7 +13,7 @@ __device__ void report_line(const cuatom_report &report, int64_t line, cuatom_ca
     } else if (best.index != CUATOM_NOWHERE) {
         T *const target = static_cast<T *>(report.value);
         const T value = value_of_key<T>(best.key, cuatom_flip(report.op), false);
-        if (report.op == CUATOM_MIN)
+        if (report.op == CUATOM_OP_MIN)
             atomic_min(target, value);
         else
             atomic_max(target, value);
@@ -237,8 +237,8 @@ cuatom_status reduce(cuatom_workspace *workspace, const cuatom_reduce_job *job) 
         return sum_exactly(gpu(workspace), *job);
     return with_type(job->field.x.type, [&](auto zero) {
         using T = decltype(zero);
-        return job->report.op == CUATOM_SUM ? reduce_with<SumFold<T>>(gpu(workspace), *job)
-                                            : reduce_with<BestFold<T>>(gpu(workspace), *job);
+        return job->report.op == CUATOM_OP_SUM ? reduce_with<SumFold<T>>(gpu(workspace), *job)
+                                               : reduce_with<BestFold<T>>(gpu(workspace), *job);
     });
 }
 

@@ -113,7 +113,7 @@ cuatom_status with_scan_operator(const cuatom_scan_job &job, Body body) {
         return body(SumScan<int32_t, int64_t>());
     return with_type(job.field.x.type, [&](auto zero) {
         using T = decltype(zero);
-        return job.op == CUATOM_SUM ? body(SumScan<T>()) : body(BestScan<T>());
+        return job.op == CUATOM_OP_SUM ? body(SumScan<T>()) : body(BestScan<T>());
     });
 }
 

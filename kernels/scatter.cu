@@ -210,7 +210,7 @@ cuatom_status scatter(cuatom_workspace *common, const cuatom_scatter_job *job) {
         return sum_into_limbs(workspace, task);
     return with_type(job->field.x.type, [&](auto zero) {
         using T = decltype(zero);
-        if (job->op == CUATOM_SUM)
+        if (job->op == CUATOM_OP_SUM)
             return fold_into_table<T, Adding<T>>(workspace, scatter_sums<T>, task);
         CUATOM_TRY((fold_into_table<T, Lowering<T>>(workspace, scatter_best<T>, task)));
         return task.index ? locate<T>(workspace, task) : CUATOM_SUCCESS;

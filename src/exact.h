@@ -6,7 +6,7 @@
 
 /* Whether this call's sums of `type` have to be exact; integers always are. */
 static inline bool cuatom_needs_exact(const cuatom_call *call, cuatom_op op, int type) {
-    return call->ctx->exact && op == CUATOM_SUM && cuatom_is_real(type);
+    return call->ctx->exact && op == CUATOM_OP_SUM && cuatom_is_real(type);
 }
 
 cuatom_status cuatom_check_limb_samples(const cuatom_call *call, const cuatom_view *x);

@@ -20,7 +20,7 @@ cuatom_status cuatom_scatter_as(cuatom_names names, cuatom_context *ctx, cuatom_
 
 /* The types that can take the result of `op` on elements of `type`. */
 static inline unsigned cuatom_result_types(cuatom_op op, int type) {
-    return CUATOM_BIT(type) | (op == CUATOM_SUM ? CUATOM_BIT(cuatom_wide_type(type)) : 0);
+    return CUATOM_BIT(type) | (op == CUATOM_OP_SUM ? CUATOM_BIT(cuatom_wide_type(type)) : 0);
 }
 
 #endif

@@ -88,7 +88,7 @@ cuatom_status cuatom_read_options(const cuatom_options *given, int64_t i, unsign
 }
 
 cuatom_status cuatom_check_op(cuatom_op op) {
-    if (op != CUATOM_MIN && op != CUATOM_MAX && op != CUATOM_SUM)
+    if (op != CUATOM_OP_MIN && op != CUATOM_OP_MAX && op != CUATOM_OP_SUM)
         return cuatom_refuse("op is %d, which is not a cuatom_op", (int)op);
     return CUATOM_SUCCESS;
 }
@@ -149,8 +149,8 @@ void cuatom_narrow(cuatom_filter *filter, int type, double bound, bool upper, bo
     if (!filter->bounded) {
         filter->bounded = true;
         /* The identities of max and min are the type's lowest and highest values. */
-        filter->lower = cuatom_key_number(INT64_MAX, type, cuatom_flip(CUATOM_MAX), false);
-        filter->upper = cuatom_key_number(INT64_MAX, type, cuatom_flip(CUATOM_MIN), false);
+        filter->lower = cuatom_key_number(INT64_MAX, type, cuatom_flip(CUATOM_OP_MAX), false);
+        filter->upper = cuatom_key_number(INT64_MAX, type, cuatom_flip(CUATOM_OP_MIN), false);
     }
     if (cuatom_is_real(type))
         narrow_real(filter, type, bound, upper, strict);

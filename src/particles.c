@@ -24,7 +24,7 @@ static cuatom_status find_offsets(cuatom_workspace *workspace, const cuatom_grou
                                   const int64_t *counts, int64_t *offsets) {
     const cuatom_view from = cuatom_view_vector(counts, CUATOM_I64, group->bins);
     const cuatom_view to = cuatom_view_vector(offsets, CUATOM_I64, group->bins);
-    cuatom_scan_job job = {.op = CUATOM_SUM,
+    cuatom_scan_job job = {.op = CUATOM_OP_SUM,
                            .exclusive = true,
                            .has_start = true,
                            .start.integer = group->fortran,

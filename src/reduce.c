@@ -7,10 +7,10 @@ static cuatom_status check_choice(const cuatom_call *call, cuatom_op op, const c
     const unsigned flags = call->options.flags;
     if (!value && !index)
         return cuatom_refuse("value and index are both null pointers");
-    if (index && op == CUATOM_SUM)
+    if (index && op == CUATOM_OP_SUM)
         return cuatom_refuse("index is given, but a sum has no location");
     if ((flags & CUATOM_ACCUMULATE) &&
-        (op == CUATOM_SUM || index || (flags & (CUATOM_ALONG_DIM | CUATOM_PER_DIM))))
+        (op == CUATOM_OP_SUM || index || (flags & (CUATOM_ALONG_DIM | CUATOM_PER_DIM))))
         return cuatom_refuse("options has CUATOM_ACCUMULATE, which is for a minimum or maximum "
                              "with no index and no dim");
     return CUATOM_SUCCESS;
@@ -76,7 +76,7 @@ cuatom_status cuatom_reduce(cuatom_context *ctx, cuatom_op op, const cuatom_view
 
 static cuatom_status sum_unrounded(cuatom_call *call, const cuatom_view *x,
                                    const cuatom_options *options, cuatom_wide *sums) {
-    cuatom_reduce_job job = {.report.op = CUATOM_SUM, .exact = true};
+    cuatom_reduce_job job = {.report.op = CUATOM_OP_SUM, .exact = true};
     const cuatom_output *output = NULL;
     unsigned along = 0;
     CUATOM_TRY(cuatom_add_options(call, options, 0,

@@ -115,5 +115,5 @@ cuatom_status cuatom_scan_from(cuatom_context *ctx, const cuatom_view *x,
     cuatom_call call;
     cuatom_begin(&call, ctx, (cuatom_names){"cuatom_scan", "x", "out"});
     return cuatom_end(
-        &call, scan(&call, CUATOM_SUM, x, options, out, NULL, (private_use){.start = start}));
+        &call, scan(&call, CUATOM_OP_SUM, x, options, out, NULL, (private_use){.start = start}));
 }

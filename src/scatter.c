@@ -10,7 +10,7 @@ static cuatom_status check_table(cuatom_op op, int type, const cuatom_view *tabl
     CUATOM_TRY(cuatom_check_view("table", table, CUATOM_BIT(type)));
     if (!index)
         return CUATOM_SUCCESS;
-    if (op == CUATOM_SUM)
+    if (op == CUATOM_OP_SUM)
         return cuatom_refuse("index is given, but a sum has no location");
     return cuatom_check_like("index", index, CUATOM_BIT(CUATOM_I64), "table", table,
                              CUATOM_ALL_DIMS);

@@ -40,7 +40,7 @@
 #define SCAN(kind, flags, suffix, T, TYPE)                                                         \
     cuatom_status cuatom_##kind##_scan_##suffix(cuatom_context *ctx, const T *x, int64_t n,        \
                                                 T *out, T *total) {                                \
-        return cuatom_scan_as(NAMES("x", "out"), ctx, CUATOM_SUM, VECTOR(x, TYPE, n),              \
+        return cuatom_scan_as(NAMES("x", "out"), ctx, CUATOM_OP_SUM, VECTOR(x, TYPE, n),           \
                               FLAGS(flags), VECTOR(out, TYPE, n),                                  \
                               total ? SCALAR(total, TYPE) : NULL);                                 \
     }
@@ -69,10 +69,10 @@
     SCATTER(op, OP, __VA_ARGS__)
 
 #define EVERY_TYPE(...)                                                                            \
-    EXTREMUM(min, CUATOM_MIN, __VA_ARGS__)                                                         \
-    EXTREMUM(max, CUATOM_MAX, __VA_ARGS__)                                                         \
-    REDUCE(sum, CUATOM_SUM, __VA_ARGS__)                                                           \
-    SCATTER(add, CUATOM_SUM, __VA_ARGS__)                                                          \
+    EXTREMUM(min, CUATOM_OP_MIN, __VA_ARGS__)                                                      \
+    EXTREMUM(max, CUATOM_OP_MAX, __VA_ARGS__)                                                      \
+    REDUCE(sum, CUATOM_OP_SUM, __VA_ARGS__)                                                        \
+    SCATTER(add, CUATOM_OP_SUM, __VA_ARGS__)                                                       \
     SCAN(inclusive, 0, __VA_ARGS__)                                                                \
     SCAN(exclusive, CUATOM_EXCLUSIVE, __VA_ARGS__)
 

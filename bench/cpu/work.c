@@ -26,7 +26,7 @@ static bool find_min(const arrays *data, int variant) {
     case MINLOC:
         return !cuatom_minloc_f64(NULL, data->x, ELEMENTS, data->out, data->list);
     case MASKED_MINLOC:
-        return !cuatom_reduce(NULL, CUATOM_MIN, &x, &masked, &value, &index);
+        return !cuatom_reduce(NULL, CUATOM_OP_MIN, &x, &masked, &value, &index);
 #ifdef WITH_INTRINSICS
     case MINVAL_INTRINSIC:
         data->out[0] = intrinsic_minval(data->x, ELEMENTS);
@@ -111,7 +111,7 @@ static bool reduce_section(const arrays *data, int dim) {
     const cuatom_view value =
         cuatom_view_array(data->out, CUATOM_F64, dim == ALL_DIMS ? 0 : 2, inner_extent);
     const cuatom_options options = along(dim);
-    return !cuatom_reduce(NULL, CUATOM_MIN, &x, &options, &value, NULL);
+    return !cuatom_reduce(NULL, CUATOM_OP_MIN, &x, &options, &value, NULL);
 }
 
 static int line_of(int i, int j, int k, int dim) {
@@ -137,7 +137,7 @@ static bool section_minima_are_right(const arrays *data, int dim) {
 static bool scan_section(const arrays *data, int dim) {
     const cuatom_view x = section_of(data->x), out = section_of(data->out);
     const cuatom_options options = along(dim);
-    return !cuatom_scan(NULL, CUATOM_SUM, &x, &options, &out, NULL);
+    return !cuatom_scan(NULL, CUATOM_OP_SUM, &x, &options, &out, NULL);
 }
 
 static bool section_prefixes_are_right(const arrays *data, int dim) {
@@ -184,7 +184,7 @@ static bool counts_are_right(const arrays *data, int variant) {
 static bool scatter(const arrays *data, int op) {
     for (int s = 0; s < BINS; s++)
         data->out[s] = 1;
-    return !(op == CUATOM_SUM ? cuatom_scatter_add_f64 : cuatom_scatter_min_f64)(
+    return !(op == CUATOM_OP_SUM ? cuatom_scatter_add_f64 : cuatom_scatter_min_f64)(
         NULL, data->x, data->key, ELEMENTS, data->out, BINS);
 }
 
@@ -194,7 +194,7 @@ static bool table_is_right(const arrays *data, int op) {
         table[s] = 1;
     for (int i = 0; i < ELEMENTS; i++) {
         double *slot = &table[data->key[i]];
-        if (op == CUATOM_SUM)
+        if (op == CUATOM_OP_SUM)
             *slot += data->x[i];
         else if (data->x[i] < *slot)
             *slot = data->x[i];
@@ -252,8 +252,8 @@ const row work_rows[] = {
     {"histogram, even bins", READS(8), count, counts_are_right, EVEN_BINS, false},
     {"histogram, given edges", READS(8), count, counts_are_right, GIVEN_EDGES, false},
     {"bincount", READS(4), count, counts_are_right, KEYS, false},
-    {"scatter_min", READS(12), scatter, table_is_right, CUATOM_MIN, false},
-    {"scatter_add", READS(12), scatter, table_is_right, CUATOM_SUM, false},
+    {"scatter_min", READS(12), scatter, table_is_right, CUATOM_OP_MIN, false},
+    {"scatter_add", READS(12), scatter, table_is_right, CUATOM_OP_SUM, false},
     {"pack half", COPIES(13), pack, list_is_right, 0, false},
     {0},
 };

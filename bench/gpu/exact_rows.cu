@@ -59,7 +59,7 @@ Trial sum_trial(Terms terms, double of_limit) {
     const cuatom_view from = vector_view(x, large_n), to = cuatom_view_scalar(sum, type_of<T>);
     return streaming_trial(
         [=](cuatom_context *ctx) {
-            return cuatom_reduce(ctx, CUATOM_SUM, &from, nullptr, &to, nullptr);
+            return cuatom_reduce(ctx, CUATOM_OP_SUM, &from, nullptr, &to, nullptr);
         },
         expect(sum, exact_cell_sums(x, nullptr, large_n, 1, terms.binades), 1), Limit::read,
         large_n * int64_t{sizeof(T)}, terms.target(of_limit));
@@ -88,7 +88,8 @@ Trial along_trial(bool scan, int dim) {
         cuatom_options options = CUATOM_OPTIONS_INIT;
         options.flags = CUATOM_ALONG_DIM;
         options.dim = dim;
-        return (scan ? cuatom_scan : cuatom_reduce)(ctx, CUATOM_SUM, &from, &options, &to, nullptr);
+        return (scan ? cuatom_scan : cuatom_reduce)(ctx, CUATOM_OP_SUM, &from, &options, &to,
+                                                    nullptr);
     };
     return streaming_trial(call, expect(out, scan ? right.prefix : right.total, results),
                            scan ? Limit::copy : Limit::read, 8 * cube.count());

@@ -38,7 +38,7 @@ Trial min_trial(Reduction<T> reduce, Target target, Span span = {}) {
     T *min = take<T>(1);
     Trial trial = one_read<T>(span.n, target);
     trial.call = [=](cuatom_context *ctx) { return reduce(ctx, x, span.n, min); };
-    trial.outputs = {expect(min, reference_reduce(CUATOM_MIN, x, Grid(span.n)).value, 1)};
+    trial.outputs = {expect(min, reference_reduce(CUATOM_OP_MIN, x, Grid(span.n)).value, 1)};
     trial.peer = {"cub", cub_min(x, span.n, min), trial.outputs};
     return trial;
 }
@@ -52,7 +52,7 @@ Trial atomic_min_trial() {
 template <class T>
 Trial minloc_trial(Location<T> locate, Spread spread, Target target, Span span = {}) {
     const T *x = field<T>(span, spread);
-    const Reduced<T> right = reference_reduce(CUATOM_MIN, x, Grid(span.n));
+    const Reduced<T> right = reference_reduce(CUATOM_OP_MIN, x, Grid(span.n));
     T *min = take<T>(1);
     int64_t *index = take<int64_t>(1);
     Trial trial = one_read<T>(span.n, target);
@@ -69,7 +69,7 @@ Trial sum_trial(Reduction<T> reduce, Target target, Span span = {}) {
     constexpr double tolerance = std::is_integral_v<T> ? 0 : single ? 2e-7 : 1e-12;
     constexpr double cub_tolerance = single ? 1e-4 : tolerance;
     const T *x = field<T>(span);
-    const T *right = reference_reduce(CUATOM_SUM, x, Grid(span.n)).value;
+    const T *right = reference_reduce(CUATOM_OP_SUM, x, Grid(span.n)).value;
     T *sum = take<T>(1);
     Trial trial = one_read<T>(span.n, target);
     trial.call = [=](cuatom_context *ctx) { return reduce(ctx, x, span.n, sum); };
@@ -86,7 +86,8 @@ Trial min_to_host_trial(int n) {
     Trial trial;
     trial.clock = Clock::wall;
     trial.call = [=](cuatom_context *ctx) { return cuatom_min_f64(ctx, x, n, min.get()); };
-    trial.outputs = {expect_on_host(min.get(), reference_reduce(CUATOM_MIN, x, Grid(n)).value, 1)};
+    trial.outputs = {
+        expect_on_host(min.get(), reference_reduce(CUATOM_OP_MIN, x, Grid(n)).value, 1)};
     trial.peer = {"cub", {}, trial.outputs};
     trial.peer.launch = then_download(cub_min(x, n, on_device), min.get(), on_device);
     trial.scratch_budget = scratch_budget(int64_t{8} * n);

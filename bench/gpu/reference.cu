@@ -19,11 +19,11 @@ struct Part {
 };
 
 __device__ Part combine(cuatom_op op, Part a, Part b) {
-    if (op == CUATOM_SUM)
+    if (op == CUATOM_OP_SUM)
         return {a.value + b.value, a.index + b.index};
     if (a.value == b.value)
         return a.index < b.index ? a : b;
-    return (a.value < b.value) == (op == CUATOM_MIN) ? a : b;
+    return (a.value < b.value) == (op == CUATOM_OP_MIN) ? a : b;
 }
 
 template <class T>
@@ -37,9 +37,9 @@ struct ReducePart {
     Part *part;
 
     __device__ void operator()(int64_t i) const {
-        const bool sum = op == CUATOM_SUM;
+        const bool sum = op == CUATOM_OP_SUM;
         const int64_t length = grid.count() / lines, line = i % lines;
-        Part held = sum ? Part{0, 0} : Part{op == CUATOM_MIN ? INFINITY : -INFINITY, -1};
+        Part held = sum ? Part{0, 0} : Part{op == CUATOM_OP_MIN ? INFINITY : -INFINITY, -1};
         for (int64_t place = i / lines; place < length; place += parts) {
             const int64_t at = grid.offset(kept, line, place);
             if ((!mask.narrow || mask.narrow[at]) && (!mask.wide || mask.wide[at]))
@@ -228,8 +228,8 @@ template Reduced<int32_t> reference_reduce(cuatom_op, const int32_t *, const Gri
                                            Mask);
 
 cuatom_extrema_record reference_extrema(const double *x, const Grid &grid, Mask mask) {
-    return {extremum_of(CUATOM_MIN, x, grid, mask), extremum_of(CUATOM_MAX, x, grid, mask),
-            download(reference_reduce(CUATOM_SUM, x, grid, 0, mask).index), 0};
+    return {extremum_of(CUATOM_OP_MIN, x, grid, mask), extremum_of(CUATOM_OP_MAX, x, grid, mask),
+            download(reference_reduce(CUATOM_OP_SUM, x, grid, 0, mask).index), 0};
 }
 
 template <class T>
@@ -239,7 +239,7 @@ const double *reference_histogram(const T *x, const T *y, const double *weights,
     const int64_t copies = std::max<int64_t>(enough_threads / bins, 1);
     double *totals = take_filled(bins * copies, 0);
     for_each(enough_threads, AddToBins<T>{x, y, weights, n, binning, copies, totals});
-    return reference_reduce(CUATOM_SUM, totals, Grid(copies, bins, 1, 0), all_but(0)).value;
+    return reference_reduce(CUATOM_OP_SUM, totals, Grid(copies, bins, 1, 0), all_but(0)).value;
 }
 
 template const double *reference_histogram(const double *, const double *, const double *, int64_t,

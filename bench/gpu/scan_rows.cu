@@ -73,7 +73,7 @@ Trial segmented_trial(int mean_length) {
     trial.call = [=](cuatom_context *ctx) {
         cuatom_options options = CUATOM_OPTIONS_INIT;
         options.segments = &segments;
-        return cuatom_scan(ctx, CUATOM_SUM, &from, &options, &to, nullptr);
+        return cuatom_scan(ctx, CUATOM_OP_SUM, &from, &options, &to, nullptr);
     };
     trial.peer.launch = cub_sum_segments(x, mark, large_n, out);
     return trial;
@@ -90,7 +90,7 @@ Trial along_trial(int dim, int halo) {
         cuatom_options options = CUATOM_OPTIONS_INIT;
         options.flags = CUATOM_ALONG_DIM;
         options.dim = dim;
-        return cuatom_scan(ctx, CUATOM_SUM, &from, &options, &to, nullptr);
+        return cuatom_scan(ctx, CUATOM_OP_SUM, &from, &options, &to, nullptr);
     };
     if (dim == 0 && halo == 0)
         trial.peer.launch = cub_sum_lines(x, log2_side, n, out);

@@ -134,7 +134,7 @@ Trial scatter_minloc_trial(int64_t slots, Spread spread) {
     const cuatom_view x = vector_view(in.x, offers), slot = vector_view(in.slot, offers);
     const cuatom_view table = vector_view(in.table, slots), winners = vector_view(index, slots);
     trial.call = [=](cuatom_context *ctx) {
-        return cuatom_scatter(ctx, CUATOM_MIN, &x, &slot, nullptr, &table, &winners);
+        return cuatom_scatter(ctx, CUATOM_OP_MIN, &x, &slot, nullptr, &table, &winners);
     };
     return trial;
 }

@@ -17,8 +17,9 @@ struct Reduction {
     bool located;
 };
 
-constexpr Reduction lowest{"min", CUATOM_MIN, false}, lowest_place{"minloc", CUATOM_MIN, true},
-    highest{"max", CUATOM_MAX, false}, total{"sum", CUATOM_SUM, false};
+constexpr Reduction lowest{"min", CUATOM_OP_MIN, false},
+    lowest_place{"minloc", CUATOM_OP_MIN, true}, highest{"max", CUATOM_OP_MAX, false},
+    total{"sum", CUATOM_OP_SUM, false};
 
 // What a reduction gives one result for.
 struct Lines {
@@ -109,10 +110,10 @@ Trial reduce_trial(Reduction what, const Grid &grid, int mask_bytes, Lines lines
         return cuatom_reduce(ctx, what.op, &section.view, &options, &value_view,
                              what.located ? &index_view : nullptr);
     };
-    trial.outputs = {expect(value, right.value, results, what.op == CUATOM_SUM ? 1e-12 : 0)};
+    trial.outputs = {expect(value, right.value, results, what.op == CUATOM_OP_SUM ? 1e-12 : 0)};
     if (what.located)
         trial.outputs.push_back(expect(index, right.index, results));
-    if (kept == all_but(0) && what.op == CUATOM_MIN && !what.located && mask_bytes == 0)
+    if (kept == all_but(0) && what.op == CUATOM_OP_MIN && !what.located && mask_bytes == 0)
         trial.peer = {"cub", cub_min_of_rows(section.x, grid, value), trial.outputs};
     // Short lines have results enough to count as traffic.
     if (results > grid.count() / 64)

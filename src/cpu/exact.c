@@ -161,7 +161,7 @@ static void span_part(void *argument, int64_t part) {
     cuatom_cpu_open(&block, plan->field, 0,
                     cuatom_cpu_share(plan->field->x.along.count, plan->parts, part));
     while (cuatom_cpu_next(&block))
-        span = cuatom_join_spans(span, span_of(cuatom_cpu_terms(&block, CUATOM_SUM, &buffer),
+        span = cuatom_join_spans(span, span_of(cuatom_cpu_terms(&block, CUATOM_OP_SUM, &buffer),
                                                block.span.length, block.type));
     plan->span[part] = span;
 }

@@ -52,7 +52,7 @@ static void scan_range(const scanning *plan, cuatom_cpu_stepper *sum, int64_t li
     cuatom_cpu_block block;
     cuatom_cpu_buffer widened, buffer;
     for (cuatom_cpu_open(&block, &job->field, line, range); cuatom_cpu_next(&block);) {
-        const double *terms = cuatom_cpu_terms(&block, CUATOM_SUM, &widened);
+        const double *terms = cuatom_cpu_terms(&block, CUATOM_OP_SUM, &widened);
         const uint8_t *heads = cuatom_cpu_heads_along(flags, &job->segments, block.span);
         void *out = cuatom_cpu_place(&job->out, block.span, &buffer);
         /* After a cancellation a pair of doubles may be enough again. */
@@ -97,7 +97,7 @@ static void summarise_piece(void *argument, int64_t task) {
     cuatom_cpu_buffer buffer;
     cuatom_cpu_open(&block, &job->field, task / plan->work.pieces, piece_of(plan, task));
     while (cuatom_cpu_next(&block)) {
-        const double *terms = cuatom_cpu_terms(&block, CUATOM_SUM, &buffer);
+        const double *terms = cuatom_cpu_terms(&block, CUATOM_OP_SUM, &buffer);
         const uint8_t *heads = cuatom_cpu_heads_along(flags, &job->segments, block.span);
         int first = 0;
         if (heads) {
@@ -161,7 +161,7 @@ static void sweep_lines(void *argument, int64_t group) {
     for (int64_t place = 0; place < plan->work.length; place++) {
         const cuatom_cpu_span span = {place, lines.first, width};
         cuatom_cpu_read(&block, &job->field, span);
-        const double *terms = cuatom_cpu_terms(&block, CUATOM_SUM, &widened);
+        const double *terms = cuatom_cpu_terms(&block, CUATOM_OP_SUM, &widened);
         const uint8_t *heads = cuatom_cpu_heads_across(flags, &job->segments, span);
         void *out = cuatom_cpu_place(&job->out, span, &buffer);
         for (int j = 0; j < width; j++) {

@@ -28,7 +28,7 @@ static void add_range(cuatom_cpu_total *total, const cuatom_field *field, int64_
     cuatom_cpu_block block;
     cuatom_cpu_buffer buffer;
     for (cuatom_cpu_open(&block, field, line, range); next(&block);)
-        cuatom_cpu_add_exactly(total, cuatom_cpu_terms(&block, CUATOM_SUM, &buffer),
+        cuatom_cpu_add_exactly(total, cuatom_cpu_terms(&block, CUATOM_OP_SUM, &buffer),
                                block.span.length);
 }
 
@@ -89,7 +89,7 @@ static void sweep_lines(void *argument, int64_t group) {
         sum[j].running = cuatom_running_zero();
     for (int64_t place = 0; place < plan->work.length; place++) {
         cuatom_cpu_read(&block, &plan->field, (cuatom_cpu_span){place, lines.first, width});
-        const double *terms = cuatom_cpu_terms(&block, CUATOM_SUM, &buffer);
+        const double *terms = cuatom_cpu_terms(&block, CUATOM_OP_SUM, &buffer);
         for (int j = 0; j < width; j++)
             cuatom_running_add(&sum[j].running, &sum[j].wide, terms[j]);
     }

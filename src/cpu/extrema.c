@@ -34,8 +34,8 @@ static void survey_part(void *argument, int64_t part) {
                     cuatom_cpu_share(plan->field->x.along.count, plan->parts, part));
     while (cuatom_cpu_next_long(&block)) {
         survey.count += block.count;
-        const bool low = cuatom_cpu_challenge(&survey.min, &block, cuatom_flip(CUATOM_MIN));
-        const bool high = cuatom_cpu_challenge(&survey.max, &block, cuatom_flip(CUATOM_MAX));
+        const bool low = cuatom_cpu_challenge(&survey.min, &block, cuatom_flip(CUATOM_OP_MIN));
+        const bool high = cuatom_cpu_challenge(&survey.max, &block, cuatom_flip(CUATOM_OP_MAX));
         if ((low || high) && cuatom_is_real(block.type))
             survey.nans += count_nans(block.type, block.x, block.selected, block.span.length);
     }
@@ -51,8 +51,8 @@ static void survey_field(const cuatom_extrema_job *job) {
     cuatom_survey whole = cuatom_empty_survey();
     for (int part = 0; part < plan.parts; part++)
         whole = cuatom_join_surveys(whole, plan.survey[part], cuatom_is_real(job->field.x.type));
-    whole.min = cuatom_cpu_locate(whole.min, &job->field, 0, cuatom_flip(CUATOM_MIN));
-    whole.max = cuatom_cpu_locate(whole.max, &job->field, 0, cuatom_flip(CUATOM_MAX));
+    whole.min = cuatom_cpu_locate(whole.min, &job->field, 0, cuatom_flip(CUATOM_OP_MIN));
+    whole.max = cuatom_cpu_locate(whole.max, &job->field, 0, cuatom_flip(CUATOM_OP_MAX));
     cuatom_report_survey(job->record, &job->shape, whole);
 }
 

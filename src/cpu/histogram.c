@@ -125,7 +125,7 @@ cuatom_status cuatom_cpu_histogram(cuatom_workspace *workspace, const cuatom_his
                     .tally = {.results = job->counts,
                               .cells = job->cells,
                               .type = job->weights.type ? CUATOM_F64 : CUATOM_I64,
-                              .op = CUATOM_SUM,
+                              .op = CUATOM_OP_SUM,
                               .accumulate = job->accumulate,
                               .exact = &job->exact}};
     CUATOM_TRY(cuatom_cpu_open_tally(workspace, &plan.tally, &job->field.x));

@@ -58,7 +58,7 @@ static void fold_atomically(void *target, int type, int64_t key, int flip) {
 static void report_line(const reduction *plan, int64_t line, partial whole) {
     const cuatom_report *report = plan->report;
     const int flip = cuatom_flip(report->op);
-    if (report->op == CUATOM_SUM)
+    if (report->op == CUATOM_OP_SUM)
         cuatom_store_number(report->value, report->value_type, line, whole.term);
     else if (report->atomic)
         fold_atomically(report->value, plan->field->x.type, whole.term.integer, flip);
@@ -143,9 +143,9 @@ static void reduce_task(void *argument, int64_t task) {
         sweep_lines(plan, lines, piece, range);
     else
         for (int64_t line = lines.first; line < lines.end; line++)
-            deliver(
-                plan, line, piece,
-                (plan->report->op == CUATOM_SUM ? sum_of_line : best_on_line)(plan, line, range));
+            deliver(plan, line, piece,
+                    (plan->report->op == CUATOM_OP_SUM ? sum_of_line : best_on_line)(plan, line,
+                                                                                     range));
 }
 
 static void join_pieces(const reduction *plan) {
@@ -184,7 +184,7 @@ cuatom_status cuatom_cpu_reduce(cuatom_workspace *workspace, const cuatom_reduce
                              : cuatom_cpu_least(plan.lines, CUATOM_CPU_MAX_THREADS);
     plan.pieces = cuatom_cpu_least(elements / PIECE_ELEMENTS, ENOUGH_TASKS) / plan.groups;
     /* Order cannot change a minimum, and a longer search passes over more of its blocks. */
-    if (job->report.op != CUATOM_SUM && plan.groups == 1)
+    if (job->report.op != CUATOM_OP_SUM && plan.groups == 1)
         plan.pieces = cuatom_cpu_least(plan.pieces, threads);
     if (plan.pieces > 1) {
         plan.partials =

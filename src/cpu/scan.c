@@ -42,7 +42,7 @@ static void store_total(const scanning *plan, int64_t line, cuatom_number term) 
 }
 
 static bool terms_are_values(const cuatom_scan_job *job) {
-    return job->op == CUATOM_SUM && job->out.type == (int)cuatom_wide_type(job->out.type);
+    return job->op == CUATOM_OP_SUM && job->out.type == (int)cuatom_wide_type(job->out.type);
 }
 
 static void store_prefixes(const cuatom_scan_job *job, cuatom_cpu_span span, const void *terms) {

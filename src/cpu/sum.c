@@ -33,7 +33,7 @@ SUM(i64, int64_t, uint64_t)
 
 cuatom_number cuatom_cpu_sum(const cuatom_cpu_block *block) {
     cuatom_cpu_buffer buffer;
-    const void *x = block->selected ? cuatom_cpu_terms(block, CUATOM_SUM, &buffer) : block->x;
+    const void *x = block->selected ? cuatom_cpu_terms(block, CUATOM_OP_SUM, &buffer) : block->x;
     const int type = block->selected ? (int)cuatom_wide_type(block->type) : block->type;
     const int length = block->span.length;
     if (cuatom_is_real(type))

@@ -54,8 +54,8 @@ void cuatom_cpu_begin_part(const cuatom_cpu_tally *tally, int64_t part) {
         return;
     cuatom_number inert;
     if (cuatom_is_real(tally->slot_type))
-        inert.real = tally->op == CUATOM_SUM ? -0.0 : NAN;
-    else if (tally->op == CUATOM_SUM)
+        inert.real = tally->op == CUATOM_OP_SUM ? -0.0 : NAN;
+    else if (tally->op == CUATOM_OP_SUM)
         inert.integer = 0;
     else
         inert = cuatom_key_number(INT64_MAX, tally->slot_type, cuatom_flip(tally->op), false);
@@ -98,7 +98,7 @@ CUATOM_CPU_TEMPLATE void fold_by(int type, int op, void *restrict table, const i
         const cuatom_number held = cuatom_load_number(table, type, slot[i]);
         const cuatom_number offered =
             values ? cuatom_load_number(values, type, i) : (cuatom_number){.integer = 1};
-        if (op == CUATOM_SUM)
+        if (op == CUATOM_OP_SUM)
             cuatom_store_number(table, type, slot[i],
                                 cuatom_cpu_combine(cuatom_cpu_fold_of(op, type), held, offered));
         else if (wins(type, op, offered, held))
@@ -109,13 +109,13 @@ CUATOM_CPU_TEMPLATE void fold_by(int type, int op, void *restrict table, const i
 CUATOM_CPU_TEMPLATE void fold_any(int type, int op, void *table, const int64_t *slot,
                                   const void *values, const uint16_t *taken, int count) {
     if (!values)
-        fold_by(CUATOM_I64, CUATOM_SUM, table, slot, NULL, taken, count);
-    else if (op == CUATOM_SUM)
-        CUATOM_CPU_FOR_TYPE(fold_by, type, CUATOM_SUM, table, slot, values, taken, count);
-    else if (op == CUATOM_MIN)
-        CUATOM_CPU_FOR_TYPE(fold_by, type, CUATOM_MIN, table, slot, values, taken, count);
+        fold_by(CUATOM_I64, CUATOM_OP_SUM, table, slot, NULL, taken, count);
+    else if (op == CUATOM_OP_SUM)
+        CUATOM_CPU_FOR_TYPE(fold_by, type, CUATOM_OP_SUM, table, slot, values, taken, count);
+    else if (op == CUATOM_OP_MIN)
+        CUATOM_CPU_FOR_TYPE(fold_by, type, CUATOM_OP_MIN, table, slot, values, taken, count);
     else
-        CUATOM_CPU_FOR_TYPE(fold_by, type, CUATOM_MAX, table, slot, values, taken, count);
+        CUATOM_CPU_FOR_TYPE(fold_by, type, CUATOM_OP_MAX, table, slot, values, taken, count);
 }
 
 /* A part beyond the cell is 0, and adding it to the last limb is cheaper than a branch. */

@@ -38,7 +38,7 @@ CUATOM_CPU_SIMD void make_keys(int type, int64_t *restrict keys, const void *res
 
 const void *cuatom_cpu_terms(const cuatom_cpu_block *block, int op, cuatom_cpu_buffer *buffer) {
     const int type = block->type, length = block->span.length;
-    if (op != CUATOM_SUM)
+    if (op != CUATOM_OP_SUM)
         make_keys(type, buffer->i64, block->x, block->selected, length, cuatom_flip(op));
     else if (block->selected || type != (int)cuatom_wide_type(type))
         make_addends(type, buffer, block->x, block->selected, length);
@@ -77,7 +77,7 @@ const int64_t *cuatom_cpu_as_integers(const void *x, int type, int length,
 
 CUATOM_CPU_TEMPLATE void values_typed(int type, void *restrict values, const void *restrict terms,
                                       int length, int op, bool fortran) {
-    if (op == CUATOM_SUM) {
+    if (op == CUATOM_OP_SUM) {
         for (int i = 0; i < length; i++)
             cuatom_store_number(values, type, i,
                                 cuatom_load_number(terms, cuatom_wide_type(type), i));

@@ -19,7 +19,7 @@ typedef enum cuatom_cpu_fold {
                                          : function(CUATOM_CPU_LOWEST_KEY, __VA_ARGS__))
 
 static inline cuatom_cpu_fold cuatom_cpu_fold_of(int op, int type) {
-    if (op != CUATOM_SUM)
+    if (op != CUATOM_OP_SUM)
         return CUATOM_CPU_LOWEST_KEY;
     return cuatom_is_real(type) ? CUATOM_CPU_ADD_REALS : CUATOM_CPU_ADD_INTEGERS;
 }

@@ -69,14 +69,14 @@ static cuatom_status offer_extras(cuatom_collective *call, cuatom_mpi_request *r
     for (int s = 0; s < request->scalars; s++) {
         const cuatom_mpi_scalar scalar = request->scalar[s];
         call->subject = (cuatom_subject){"scalar", s + (fortran ? 1 : 0)};
-        if (scalar.op < CUATOM_MIN || scalar.op > CUATOM_SUM)
+        if (scalar.op < CUATOM_OP_MIN || scalar.op > CUATOM_OP_SUM)
             return cuatom_refuse("scalar %d: op is %d, which is no cuatom_op", call->subject.number,
                                  scalar.op);
         cuatom_demand(call, "op", CUATOM_TERM_CODE, scalar.op);
-        request->exact_sums |= call->exact && scalar.op == CUATOM_SUM;
+        request->exact_sums |= call->exact && scalar.op == CUATOM_OP_SUM;
         cuatom_cell *cell = &request->step.scalar[s];
         *cell = cuatom_cell_of(scalar.op, CUATOM_F64, (cuatom_number){scalar.value}, 0, call->rank);
-        if (scalar.op != CUATOM_SUM)
+        if (scalar.op != CUATOM_OP_SUM)
             cell->index = scalar.index; /* a label may equal CUATOM_NOWHERE */
     }
     return CUATOM_SUCCESS;
@@ -107,8 +107,8 @@ static cuatom_status offer_field(cuatom_collective *call, cuatom_mpi_request *re
     request->shape[f] = shape;
     request->has_block[f] = placement.has_block;
     request->step.field[f] =
-        (field_cells){extremum_cell(call, &placement, &shape, CUATOM_MIN, &local->min),
-                      extremum_cell(call, &placement, &shape, CUATOM_MAX, &local->max),
+        (field_cells){extremum_cell(call, &placement, &shape, CUATOM_OP_MIN, &local->min),
+                      extremum_cell(call, &placement, &shape, CUATOM_OP_MAX, &local->max),
                       {local->count, local->nans, 0, CUATOM_ADD_INTEGERS}};
     return CUATOM_SUCCESS;
 }
@@ -140,7 +140,7 @@ static cuatom_status add_scalars_exactly(cuatom_collective *call, cuatom_mpi_req
                                          cuatom_status status) {
     cuatom_wide sums[CUATOM_MPI_MAX_SCALARS] = {{{0}}};
     for (int s = 0; s < request->scalars; s++) {
-        if (request->scalar[s].op == CUATOM_SUM)
+        if (request->scalar[s].op == CUATOM_OP_SUM)
             cuatom_wide_add(&sums[s], request->scalar[s].value);
         cuatom_wide_settle(&sums[s]);
     }
@@ -151,7 +151,7 @@ static cuatom_status add_scalars_exactly(cuatom_collective *call, cuatom_mpi_req
     CUATOM_TRY(cuatom_agree(call, status, &in_use));
     CUATOM_TRY(cuatom_add_all_wide(sums, request->scalars, in_use, call->comm));
     for (int s = 0; s < request->scalars; s++)
-        if (request->scalar[s].op == CUATOM_SUM)
+        if (request->scalar[s].op == CUATOM_OP_SUM)
             request->step.scalar[s].word = cuatom_bits_f64(cuatom_wide_round(&sums[s], CUATOM_F64));
     return CUATOM_SUCCESS;
 }
@@ -170,8 +170,8 @@ static cuatom_status deliver_extras(cuatom_context *ctx, cuatom_mpi_request *req
         const cuatom_cell cell = request->step.scalar[s];
         cuatom_mpi_scalar *scalar = &request->scalar[s];
         scalar->value = cuatom_cell_value(cell, scalar->op, CUATOM_F64, false).real;
-        scalar->index = scalar->op == CUATOM_SUM ? -1 : cell.index;
-        scalar->owner = scalar->op == CUATOM_SUM ? -1 : cell.owner;
+        scalar->index = scalar->op == CUATOM_OP_SUM ? -1 : cell.index;
+        scalar->owner = scalar->op == CUATOM_OP_SUM ? -1 : cell.owner;
     }
     return cuatom_send_bytes(ctx, extras->scalar, request->scalar, scalar_bytes(request));
 }
@@ -181,8 +181,8 @@ static cuatom_status deliver(cuatom_context *ctx, cuatom_mpi_request *request,
     cuatom_mpi_extrema_record global[CUATOM_MPI_MAX_FIELDS];
     for (int f = 0; f < request->fields; f++) {
         const field_cells *cells = &request->step.field[f];
-        report_extremum(&global[f].min, request, f, cells->min, CUATOM_MIN);
-        report_extremum(&global[f].max, request, f, cells->max, CUATOM_MAX);
+        report_extremum(&global[f].min, request, f, cells->min, CUATOM_OP_MIN);
+        report_extremum(&global[f].max, request, f, cells->max, CUATOM_OP_MAX);
         global[f].count = cells->counts.word;
         global[f].nans = cells->counts.index;
         global[f].min_owner = cuatom_cell_owner(cells->min);

@@ -127,9 +127,9 @@ static cuatom_status find_ranges(const cuatom_collective *call, histogram *h) {
         }
         const int64_t index = found.count > 0 ? 0 : CUATOM_NOWHERE;
         h->range[v][0] =
-            cuatom_cell_of(CUATOM_MIN, CUATOM_F64, (cuatom_number){found.min.value}, index, 0);
+            cuatom_cell_of(CUATOM_OP_MIN, CUATOM_F64, (cuatom_number){found.min.value}, index, 0);
         h->range[v][1] =
-            cuatom_cell_of(CUATOM_MAX, CUATOM_F64, (cuatom_number){found.max.value}, index, 0);
+            cuatom_cell_of(CUATOM_OP_MAX, CUATOM_F64, (cuatom_number){found.max.value}, index, 0);
     }
     return CUATOM_SUCCESS;
 }
@@ -137,8 +137,8 @@ static cuatom_status find_ranges(const cuatom_collective *call, histogram *h) {
 static void fix_range(cuatom_axis *axis, const cuatom_cell *range) {
     const bool log = axis->binning == CUATOM_BINS_LOG_AUTO;
     cuatom_bins bins = {.lookup = log ? CUATOM_LOOKUP_LOG : CUATOM_LOOKUP_EVEN, .bins = axis->bins};
-    cuatom_fit_range(&bins, cuatom_cell_value(range[0], CUATOM_MIN, CUATOM_F64, false).real,
-                     cuatom_cell_value(range[1], CUATOM_MAX, CUATOM_F64, false).real);
+    cuatom_fit_range(&bins, cuatom_cell_value(range[0], CUATOM_OP_MIN, CUATOM_F64, false).real,
+                     cuatom_cell_value(range[1], CUATOM_OP_MAX, CUATOM_F64, false).real);
     axis->binning = log ? CUATOM_BINS_LOG : CUATOM_BINS_EVEN;
     axis->lo = bins.even.lo;
     axis->hi = bins.even.hi;

@@ -10,7 +10,7 @@ enum { PIECE = 1 << 20 };
 
 cuatom_cell cuatom_cell_of(int op, int type, cuatom_number value, int64_t index, int owner) {
     const bool real = cuatom_is_real(type);
-    if (op == CUATOM_SUM)
+    if (op == CUATOM_OP_SUM)
         return (cuatom_cell){value.integer, 0, 0, real ? CUATOM_ADD_REALS : CUATOM_ADD_INTEGERS};
     const int64_t key = index == CUATOM_NOWHERE ? cuatom_no_candidate().key
                                                 : cuatom_number_key(value, type, cuatom_flip(op));
@@ -22,7 +22,7 @@ cuatom_cell cuatom_empty_cell(int op, int type) {
 }
 
 cuatom_number cuatom_cell_value(cuatom_cell cell, int op, int type, bool fortran) {
-    if (op == CUATOM_SUM)
+    if (op == CUATOM_OP_SUM)
         return (cuatom_number){.integer = cell.word};
     return cuatom_key_number(cell.word, type, cuatom_flip(op), fortran);
 }

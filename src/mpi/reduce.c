@@ -23,7 +23,7 @@ static cuatom_status check_results(cuatom_collective *call, reduction *r) {
     const cuatom_view *some = r->value ? r->value : r->index ? r->index : r->owner;
     if (!some)
         return cuatom_refuse("value, index and owner are all missing");
-    if (r->op == CUATOM_SUM && (r->index || r->owner))
+    if (r->op == CUATOM_OP_SUM && (r->index || r->owner))
         return cuatom_refuse("a sum has no %s", r->index ? "index" : "owner");
     if (r->index && !r->along.has_block && r->x->rank > 0)
         return cuatom_refuse("block is missing: a global location needs this rank's place");
@@ -34,7 +34,7 @@ static cuatom_status check_results(cuatom_collective *call, reduction *r) {
     cuatom_view model = {.rank = r->across.rank};
     memcpy(model.extent, r->across.global, sizeof model.extent);
     const char *source = r->across.has_block ? "the global array" : cuatom_input_name(&r->options);
-    const unsigned wide = r->op == CUATOM_SUM ? CUATOM_BIT(cuatom_wide_type(r->x->type)) : 0;
+    const unsigned wide = r->op == CUATOM_OP_SUM ? CUATOM_BIT(cuatom_wide_type(r->x->type)) : 0;
     CUATOM_TRY(cuatom_check_result(call, "value", r->value, CUATOM_BIT(r->x->type) | wide, source,
                                    &model));
     CUATOM_TRY(
@@ -81,7 +81,7 @@ static cuatom_status sum_share_exactly(cuatom_context *ctx, reduction *r, int64_
 /* Even a bare minimum asks for the location: that tells an empty selection from
  * an infinite one, and only the first loses to another rank's NaN. */
 static cuatom_status reduce_share(const cuatom_collective *call, reduction *r) {
-    const bool sum = r->op == CUATOM_SUM;
+    const bool sum = r->op == CUATOM_OP_SUM;
     const cuatom_type type = sum ? cuatom_wide_type(r->x->type) : (cuatom_type)r->x->type;
     const cuatom_number *locations = r->numbers + r->lines;
     for (int64_t line = 0; line < r->lines; line++)
@@ -128,7 +128,8 @@ static cuatom_status offer(cuatom_collective *call, reduction *r, const cuatom_m
     r->along = cuatom_keep_dimensions(&whole, along);
     r->across = cuatom_keep_dimensions(&whole, ~along);
     CUATOM_TRY(check_results(call, r));
-    CUATOM_TRY(take_buffers(r, call->exact && r->op == CUATOM_SUM && cuatom_is_real(r->x->type)));
+    CUATOM_TRY(
+        take_buffers(r, call->exact && r->op == CUATOM_OP_SUM && cuatom_is_real(r->x->type)));
     return reduce_share(call, r);
 }
 

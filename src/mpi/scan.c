@@ -48,7 +48,7 @@ static cuatom_status reduce_share(const cuatom_collective *call, scan *s) {
     const cuatom_view value = cuatom_view_scalar(&result, s->type);
     const cuatom_view index = cuatom_view_scalar(&place, CUATOM_I64);
     CUATOM_TRY(cuatom_reduce(call->ctx, s->op, s->x, &options, &value,
-                             s->op == CUATOM_SUM ? NULL : &index));
+                             s->op == CUATOM_OP_SUM ? NULL : &index));
     s->share = cuatom_cell_of(s->op, s->type, cuatom_load_number(&result, s->type, 0),
                               place < 0 ? CUATOM_NOWHERE : 0, 0);
     return CUATOM_SUCCESS;
@@ -67,10 +67,10 @@ static cuatom_status offer(cuatom_collective *call, scan *s, const cuatom_option
     cuatom_demand(call, "the type of out", CUATOM_TERM_CODE, s->out->type);
     if (s->total)
         CUATOM_TRY(cuatom_expect_result(call, s->total->data));
-    s->type = s->op == CUATOM_SUM ? cuatom_wide_type(s->x->type) : (cuatom_type)s->x->type;
+    s->type = s->op == CUATOM_OP_SUM ? cuatom_wide_type(s->x->type) : (cuatom_type)s->x->type;
     CUATOM_TRY(read_start(call, s));
     s->share = cuatom_empty_cell(s->op, s->type);
-    s->exact = call->exact && s->op == CUATOM_SUM && cuatom_is_real(s->type);
+    s->exact = call->exact && s->op == CUATOM_OP_SUM && cuatom_is_real(s->type);
     s->turn = s->options.flags & CUATOM_REVERSE ? call->ranks - 1 - call->rank : call->rank;
     return s->exact || s->turn + 1 < call->ranks ? reduce_share(call, s) : CUATOM_SUCCESS;
 }

@@ -73,7 +73,7 @@ static cuatom_status scan(typed_call call, uint32_t flags, void *prefixes, void 
     const cuatom_view x = cuatom_view_vector(call.x, call.type, call.n);
     const cuatom_view out = cuatom_view_vector(prefixes, call.type, call.n);
     const cuatom_view total = cuatom_view_scalar(sum, call.type);
-    return cuatom_mpi_scan_as(call.function, call.ctx, CUATOM_SUM, &x, &options, &out,
+    return cuatom_mpi_scan_as(call.function, call.ctx, CUATOM_OP_SUM, &x, &options, &out,
                               sum ? &total : NULL, call.comm);
 }
 
@@ -100,11 +100,11 @@ static cuatom_status scan(typed_call call, uint32_t flags, void *prefixes, void 
     }
 
 #define ANY_TYPE(suffix, T, TYPE)                                                                  \
-    REDUCTION(min, CUATOM_MIN, suffix, T, TYPE)                                                    \
-    REDUCTION(max, CUATOM_MAX, suffix, T, TYPE)                                                    \
-    REDUCTION(sum, CUATOM_SUM, suffix, T, TYPE)                                                    \
-    LOCATION(min, CUATOM_MIN, suffix, T, TYPE)                                                     \
-    LOCATION(max, CUATOM_MAX, suffix, T, TYPE)                                                     \
+    REDUCTION(min, CUATOM_OP_MIN, suffix, T, TYPE)                                                 \
+    REDUCTION(max, CUATOM_OP_MAX, suffix, T, TYPE)                                                 \
+    REDUCTION(sum, CUATOM_OP_SUM, suffix, T, TYPE)                                                 \
+    LOCATION(min, CUATOM_OP_MIN, suffix, T, TYPE)                                                  \
+    LOCATION(max, CUATOM_OP_MAX, suffix, T, TYPE)                                                  \
     SCAN(inclusive, 0, suffix, T, TYPE)                                                            \
     SCAN(exclusive, CUATOM_EXCLUSIVE, suffix, T, TYPE)
 

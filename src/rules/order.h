@@ -13,7 +13,7 @@
 #define CUATOM_NOWHERE INT64_MAX
 
 CUATOM_RULE int cuatom_flip(int op) {
-    return op == CUATOM_MAX ? -1 : 0;
+    return op == CUATOM_OP_MAX ? -1 : 0;
 }
 
 /* `empty` is what nothing decodes to for a minimum: +Inf, or HUGE for Fortran. */

@@ -66,8 +66,8 @@ CUATOM_RULE void cuatom_report_extremum(cuatom_extremum *extremum, const cuatom_
 
 CUATOM_RULE void cuatom_report_survey(cuatom_extrema_record *record, const cuatom_shape *shape,
                                       cuatom_survey survey) {
-    cuatom_report_extremum(&record->min, shape, survey.min, cuatom_flip(CUATOM_MIN));
-    cuatom_report_extremum(&record->max, shape, survey.max, cuatom_flip(CUATOM_MAX));
+    cuatom_report_extremum(&record->min, shape, survey.min, cuatom_flip(CUATOM_OP_MIN));
+    cuatom_report_extremum(&record->max, shape, survey.max, cuatom_flip(CUATOM_OP_MAX));
     record->count = survey.count;
     record->nans = survey.nans;
 }

@@ -127,7 +127,7 @@ static int64_t run_workload(int which, const array *x, const array *keys, const 
     else if (which == 4)
         status = cuatom_extrema(NULL, 1, &matrix, NULL, &record);
     else if (which == 5)
-        status = cuatom_reduce(NULL, CUATOM_SUM, &matrix, &along, &sums, NULL);
+        status = cuatom_reduce(NULL, CUATOM_OP_SUM, &matrix, &along, &sums, NULL);
     else if (which == 6)
         status = cuatom_pack(NULL, &x->view, NULL, &out->view, NULL, &record.count);
     else

@@ -58,7 +58,7 @@ static void expect_refusal(cuatom_status status, const char *words, const char *
 #define REFUSED(words, ...) expect_refusal((__VA_ARGS__), words, #__VA_ARGS__)
 
 static cuatom_status reduce(void) {
-    return cuatom_reduce(NULL, CUATOM_MIN, &a.x, &a.options, &a.value, &a.index);
+    return cuatom_reduce(NULL, CUATOM_OP_MIN, &a.x, &a.options, &a.value, &a.index);
 }
 
 static cuatom_status extrema(void) {
@@ -71,11 +71,11 @@ static cuatom_status histogram(void) {
 }
 
 static cuatom_status scan(void) {
-    return cuatom_scan(NULL, CUATOM_SUM, &a.x, &a.options, &a.out, &a.value);
+    return cuatom_scan(NULL, CUATOM_OP_SUM, &a.x, &a.options, &a.out, &a.value);
 }
 
 static cuatom_status scatter(void) {
-    return cuatom_scatter(NULL, CUATOM_MAX, &a.x, &a.keys, &a.options, &a.table, &a.counts);
+    return cuatom_scatter(NULL, CUATOM_OP_MAX, &a.x, &a.keys, &a.options, &a.table, &a.counts);
 }
 
 static cuatom_status pack(void) {
@@ -151,9 +151,9 @@ START_TEST(options_from_a_later_version) {
         int64_t added;
     } later = {CUATOM_OPTIONS_INIT, 1};
     later.known.size = sizeof later;
-    REFUSED("options", cuatom_reduce(NULL, CUATOM_MIN, &a.x, &later.known, &a.value, NULL));
+    REFUSED("options", cuatom_reduce(NULL, CUATOM_OP_MIN, &a.x, &later.known, &a.value, NULL));
     later.added = 0;
-    EXPECT_SUCCESS(cuatom_reduce(NULL, CUATOM_MIN, &a.x, &later.known, &a.value, NULL));
+    EXPECT_SUCCESS(cuatom_reduce(NULL, CUATOM_OP_MIN, &a.x, &later.known, &a.value, NULL));
 }
 
 START_TEST(bad_typed_calls) {
@@ -198,9 +198,9 @@ START_TEST(bad_reductions_and_scans) {
     cuatom_extrema_record records[2];
     REFUSED("op", cuatom_reduce(NULL, (cuatom_op)0, &a.x, NULL, &a.value, NULL));
     REFUSED("op", cuatom_scan(NULL, (cuatom_op)4, &a.x, NULL, &a.out, NULL));
-    REFUSED("x is a null", cuatom_reduce(NULL, CUATOM_MIN, NULL, NULL, &a.value, NULL));
-    REFUSED("value and index", cuatom_reduce(NULL, CUATOM_MIN, &a.x, NULL, NULL, NULL));
-    REFUSED("index", cuatom_reduce(NULL, CUATOM_SUM, &a.x, NULL, &a.value, &a.index));
+    REFUSED("x is a null", cuatom_reduce(NULL, CUATOM_OP_MIN, NULL, NULL, &a.value, NULL));
+    REFUSED("value and index", cuatom_reduce(NULL, CUATOM_OP_MIN, &a.x, NULL, NULL, NULL));
+    REFUSED("index", cuatom_reduce(NULL, CUATOM_OP_SUM, &a.x, NULL, &a.value, &a.index));
     REFUSED("value has the type", a.value.type = CUATOM_F32, reduce());
     REFUSED("value has the shape", a.value = a.table, reduce());
     REFUSED("index has the type", a.index.type = CUATOM_I32, reduce());
@@ -267,7 +267,7 @@ START_TEST(bad_scatters_and_packs) {
     REFUSED("table has the type", a.table.type = CUATOM_F32, scatter());
     REFUSED("table overlaps itself", a.table.stride[0] = 0, scatter());
     REFUSED("index has the shape", a.counts.extent[0]--, scatter());
-    REFUSED("index", cuatom_scatter(NULL, CUATOM_SUM, &a.x, &a.keys, NULL, &a.table, &a.counts));
+    REFUSED("index", cuatom_scatter(NULL, CUATOM_OP_SUM, &a.x, &a.keys, NULL, &a.table, &a.counts));
     REFUSED("indices has the type", a.list = a.table, pack());
     REFUSED("indices has rank", a.list = a.keys, pack());
     REFUSED("values has the type", cuatom_pack(NULL, &a.x, NULL, &a.list, NULL, NULL));
@@ -413,7 +413,7 @@ START_TEST(neighbouring_members_do_not_overlap) {
     out.data = (double *)x.data + 1;
     for (int64_t i = 0; i < 4; i++)
         wanted(records)[2 * i + 1] = whole(CUATOM_F64, (i + 1) * (i + 2) / 2);
-    end_call(cuatom_scan(begin_call(), CUATOM_SUM, &x, NULL, &out, NULL), CUATOM_SUCCESS);
+    end_call(cuatom_scan(begin_call(), CUATOM_OP_SUM, &x, NULL, &out, NULL), CUATOM_SUCCESS);
 }
 
 int main(void) {

@@ -25,7 +25,7 @@ static array *spread_out(int type, int64_t gap, const double *terms, int64_t cou
 /* Holds -0, which adds nothing and is no sum, until the call. */
 static array *zero_until(int type, double sum) {
     array *result = INPUT(type, -0.0);
-    wanted_from(result, CUATOM_SUM)[0] = real(sum);
+    wanted_from(result, CUATOM_OP_SUM)[0] = real(sum);
     return result;
 }
 
@@ -39,7 +39,7 @@ static void expect_prefixes(int type, int64_t gap, const double *terms, int64_t 
     array *out = new_vector("out", type, x->count),
           *zeros = new_vector("zeros", CUATOM_I32, x->count);
     for (int64_t i = 0; i < x->count; i++)
-        wanted_from(out, CUATOM_SUM)[i] = real(prefixes[i / gap]);
+        wanted_from(out, CUATOM_OP_SUM)[i] = real(prefixes[i / gap]);
     fill_constant(zeros, integer(0));
     const array *table = zero_until(type, sum),
                 *bin = type == CUATOM_F64 ? zero_until(type, sum) : NULL;
@@ -199,8 +199,8 @@ START_TEST(scratch_is_within_two_percent_and_16_mib) {
         int64_t bytes = 0;
         REQUIRE_SUCCESS(cuatom_context_destroy(NULL));
         REQUIRE_SUCCESS(cuatom_set_exact(NULL, 1));
-        EXPECT_SUCCESS(k & 2 ? cuatom_scan(NULL, CUATOM_SUM, &from, &options, &to, NULL)
-                             : cuatom_reduce(NULL, CUATOM_SUM, &from, &options, &sums, NULL));
+        EXPECT_SUCCESS(k & 2 ? cuatom_scan(NULL, CUATOM_OP_SUM, &from, &options, &to, NULL)
+                             : cuatom_reduce(NULL, CUATOM_OP_SUM, &from, &options, &sums, NULL));
         REQUIRE_SUCCESS(cuatom_get_scratch_bytes(NULL, &bytes));
         if (bytes > limit)
             fail_case("the %s of %" PRId64 " x %" PRId64 " along %d took %" PRId64 " bytes",
@@ -259,8 +259,8 @@ START_TEST(more_than_2_to_the_32_terms) {
     const cuatom_view x = {data_of(row), CUATOM_F64, 2, {WIDTH, ROWS}, {8, 0}};
     const cuatom_view slot = {data_of(INPUT(CUATOM_I32, 0)), CUATOM_I32, 2, {WIDTH, ROWS}, {0}};
     cuatom_context *ctx = begin_call();
-    end_call(_i == 1 ? cuatom_scatter(ctx, CUATOM_SUM, &x, &slot, NULL, &sum->view, NULL)
-                     : cuatom_reduce(ctx, CUATOM_SUM, &x, NULL, &sum->view, NULL),
+    end_call(_i == 1 ? cuatom_scatter(ctx, CUATOM_OP_SUM, &x, &slot, NULL, &sum->view, NULL)
+                     : cuatom_reduce(ctx, CUATOM_OP_SUM, &x, NULL, &sum->view, NULL),
              CUATOM_SUCCESS);
 }
 
@@ -283,7 +283,7 @@ START_TEST(more_than_2_to_the_32_prefixes) {
     const cuatom_view to = cuatom_view_vector(out, CUATOM_F32, n);
     const cuatom_view wide = cuatom_view_scalar(&total, CUATOM_F64);
     EXPECT_SUCCESS(cuatom_set_exact(NULL, 1));
-    EXPECT_SUCCESS(cuatom_scan(NULL, CUATOM_SUM, &x, NULL, &to, &wide));
+    EXPECT_SUCCESS(cuatom_scan(NULL, CUATOM_OP_SUM, &x, NULL, &to, &wide));
     EXPECT(total == multiple_of(term, n, CUATOM_F64));
     for (int k = 0; k < 1000; k++) {
         const int64_t i = k < 8 ? n - 1 - k : random_below(n);

@@ -63,7 +63,7 @@ START_TEST(awkward_real_ranges) {
 
 START_TEST(awkward_integer_ranges) {
     const recipe r = recipe_for(REAL_TYPES + _i, 0);
-    const int64_t most = identity(r.type, CUATOM_MIN).integer, least = -most - 1;
+    const int64_t most = identity(r.type, CUATOM_OP_MIN).integer, least = -most - 1;
     const int64_t wide = r.type == CUATOM_I64 ? INT64_C(1) << 32 : 1 << 30;
     const int64_t ranges[][2] = {{least, most},
                                  {least, least + 1},

@@ -30,9 +30,9 @@ START_TEST(sliding_rows_are_counted_in_64_bits) {
     cuatom_context *ctx = begin_call();
     cuatom_status status;
     if (_i == 0)
-        status = cuatom_reduce(ctx, CUATOM_MIN, &x, NULL, NULL, &result->view);
+        status = cuatom_reduce(ctx, CUATOM_OP_MIN, &x, NULL, NULL, &result->view);
     else if (_i == 1)
-        status = cuatom_reduce(ctx, CUATOM_SUM, &x, NULL, &result->view, NULL);
+        status = cuatom_reduce(ctx, CUATOM_OP_SUM, &x, NULL, &result->view, NULL);
     else if (_i == 2)
         status = cuatom_histogram(ctx, 1, &x, &keys, NULL, &result->view);
     else
@@ -91,7 +91,7 @@ START_TEST(long_arrays_are_reduced) {
     const cuatom_view all = cuatom_view_vector(x, CUATOM_I32, BEYOND_32_BITS);
     int64_t sum = 0;
     const cuatom_view wide = cuatom_view_scalar(&sum, CUATOM_I64);
-    REQUIRE_SUCCESS(cuatom_reduce(NULL, CUATOM_SUM, &all, NULL, &wide, NULL));
+    REQUIRE_SUCCESS(cuatom_reduce(NULL, CUATOM_OP_SUM, &all, NULL, &wide, NULL));
     ck_assert_int_eq(sum, BEYOND_32_BITS - 2);
 
     cuatom_options zeros = CUATOM_OPTIONS_INIT;
@@ -128,7 +128,7 @@ START_TEST(long_arrays_are_scanned) {
     int64_t total = 0;
     const cuatom_view all = cuatom_view_vector(x, CUATOM_I32, BEYOND_32_BITS);
     const cuatom_view wide = cuatom_view_scalar(&total, CUATOM_I64);
-    REQUIRE_SUCCESS(cuatom_scan(NULL, CUATOM_SUM, &all, NULL, &all, &wide));
+    REQUIRE_SUCCESS(cuatom_scan(NULL, CUATOM_OP_SUM, &all, NULL, &all, &wide));
     ck_assert_int_eq(total, BEYOND_32_BITS);
     for (int k = 0; k < 1000; k++) {
         const int64_t i = k < 8 ? BEYOND_32_BITS - 1 - k : random_below(BEYOND_32_BITS);

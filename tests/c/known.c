@@ -82,7 +82,7 @@ START_TEST(hpf_segmented_sum_prefix) {
     const array *x = INPUT(CUATOM_I32, 1, 2, 3, 4, 5), *out = OUTPUT(CUATOM_I32, 1, 3, 6, 4, 9);
     cuatom_options options = CUATOM_OPTIONS_INIT;
     options.segments = view_of(INPUT(CUATOM_I8, 0, 0, 0, 1, 1));
-    end_call(cuatom_scan(begin_call(), CUATOM_SUM, &x->view, &options, &out->view, NULL),
+    end_call(cuatom_scan(begin_call(), CUATOM_OP_SUM, &x->view, &options, &out->view, NULL),
              CUATOM_SUCCESS);
 }
 
@@ -223,7 +223,7 @@ START_TEST(int32_into_unaligned_int64) {
     array *out = new_array("out", CUATOM_I64, VECTOR(x->count), SHIFTED, input_memory);
     for (int64_t i = 0; i < x->count; i++)
         wanted(out)[i] = integer(i / 3 * up_to[2] + up_to[i % 3]);
-    end_call(cuatom_scan(begin_call(), CUATOM_SUM, &x->view, NULL, &out->view, NULL),
+    end_call(cuatom_scan(begin_call(), CUATOM_OP_SUM, &x->view, NULL, &out->view, NULL),
              CUATOM_SUCCESS);
 }
 
@@ -234,8 +234,8 @@ START_TEST(nothing_gives_the_identity) {
     array *target = INPUT(type, 99), *sum = OUTPUT(type, 0);
     void *index = data_of(OUTPUT(CUATOM_I64, -1)), *counts = data_of(OUTPUT(CUATOM_I64, 0, 0));
     wanted(total)[0] = whole(type, 0);
-    wanted(min)[0] = identity(type, CUATOM_MIN);
-    wanted(max)[0] = identity(type, CUATOM_MAX);
+    wanted(min)[0] = identity(type, CUATOM_OP_MIN);
+    wanted(max)[0] = identity(type, CUATOM_OP_MAX);
     upload_arrays();
     EXPECT_SUCCESS(TYPED_CALL(inclusive_scan, type, NULL, NULL, 0, NULL, data_of(total)));
     EXPECT_SUCCESS(TYPED_CALL(minloc, type, NULL, NULL, 0, data_of(min), index));

@@ -15,8 +15,8 @@ static void run(summation *s) {
     const cuatom_options *options = &s->selection.options;
     upload_arrays();
     REQUIRE_SUCCESS(
-        s->scan ? cuatom_scan(NULL, CUATOM_SUM, &s->x->view, options, &s->result->view, NULL)
-                : cuatom_reduce(NULL, CUATOM_SUM, &s->x->view, options, &s->result->view, NULL));
+        s->scan ? cuatom_scan(NULL, CUATOM_OP_SUM, &s->x->view, options, &s->result->view, NULL)
+                : cuatom_reduce(NULL, CUATOM_OP_SUM, &s->x->view, options, &s->result->view, NULL));
 }
 
 static summation first_run(const recipe *r, bool scan) {

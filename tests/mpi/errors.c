@@ -37,15 +37,17 @@ void test_bad_arguments(void) {
     const cuatom_view result = cuatom_view_scalar(&value, CUATOM_F64);
     const cuatom_view place = cuatom_view_scalar(&index, CUATOM_I64);
     const cuatom_mpi_block block = {1, {10}, {guilty ? 7 : 6}};
-    REFUSED(cuatom_mpi_reduce(NULL, CUATOM_MIN, &view, &block, NULL, &result, &place, NULL, comm),
-            "rank %d: block puts 4 elements at offset 7 of dimension 0", culprit);
-    REFUSED(cuatom_mpi_reduce(NULL, CUATOM_MIN, &view, NULL, NULL, &result, &place, NULL, comm),
+    REFUSED(
+        cuatom_mpi_reduce(NULL, CUATOM_OP_MIN, &view, &block, NULL, &result, &place, NULL, comm),
+        "rank %d: block puts 4 elements at offset 7 of dimension 0", culprit);
+    REFUSED(cuatom_mpi_reduce(NULL, CUATOM_OP_MIN, &view, NULL, NULL, &result, &place, NULL, comm),
             "rank 0: block is missing");
     cuatom_options options = CUATOM_OPTIONS_INIT;
     options.flags = CUATOM_ALONG_DIM;
     options.dim = guilty;
-    REFUSED(cuatom_mpi_reduce(NULL, CUATOM_MIN, &view, NULL, &options, &result, NULL, NULL, comm),
-            "rank %d: dim is 1", culprit);
+    REFUSED(
+        cuatom_mpi_reduce(NULL, CUATOM_OP_MIN, &view, NULL, &options, &result, NULL, NULL, comm),
+        "rank %d: dim is 1", culprit);
 
     cuatom_mpi_extrema_record record = {.count = 99};
     REFUSED(cuatom_mpi_extrema(NULL, guilty ? 33 : 1, &view, NULL, NULL, &record, NULL, comm),
@@ -96,12 +98,13 @@ void test_differing_settings(void) {
     options.flags = CUATOM_PER_DIM;
     const cuatom_view part = cuatom_view_vector(data, CUATOM_F64, guilty ? 3 : 4);
     const cuatom_view levels = cuatom_view_vector(value, CUATOM_F64, part.extent[0]);
-    DIFFERS(cuatom_mpi_reduce(NULL, CUATOM_SUM, &part, NULL, &options, &levels, NULL, NULL, comm),
-            "the result's extent");
+    DIFFERS(
+        cuatom_mpi_reduce(NULL, CUATOM_OP_SUM, &part, NULL, &options, &levels, NULL, NULL, comm),
+        "the result's extent");
 
     const cuatom_view one = cuatom_view_scalar(value, CUATOM_F64);
     options.flags = guilty ? CUATOM_ABSOLUTE : 0;
-    DIFFERS(cuatom_mpi_reduce(NULL, CUATOM_MAX, &view, NULL, &options, &one, NULL, NULL, comm),
+    DIFFERS(cuatom_mpi_reduce(NULL, CUATOM_OP_MAX, &view, NULL, &options, &one, NULL, NULL, comm),
             "CUATOM_ABSOLUTE");
     EXPECT(message_has("not set on rank") && !message_has("not set on rank %d", culprit));
 
@@ -124,14 +127,14 @@ void test_refused_scan_changes_nothing(void) {
             "rank %d: out overlaps x", culprit);
     cuatom_options options = CUATOM_OPTIONS_INIT;
     options.flags = CUATOM_ALONG_DIM;
-    REFUSED(cuatom_mpi_scan(NULL, CUATOM_SUM, &view, &options, &view, NULL, comm),
+    REFUSED(cuatom_mpi_scan(NULL, CUATOM_OP_SUM, &view, &options, &view, NULL, comm),
             "segments or dim");
     if (ranks > 1) {
         const double first = guilty;
         const cuatom_view start = cuatom_view_scalar(&first, CUATOM_F64);
         options.flags = 0;
         options.start = &start;
-        DIFFERS(cuatom_mpi_scan(NULL, CUATOM_SUM, &view, &options, &view, NULL, comm), "start");
+        DIFFERS(cuatom_mpi_scan(NULL, CUATOM_OP_SUM, &view, &options, &view, NULL, comm), "start");
     }
     download(after, data, sizeof after);
     EXPECT(total == 99 && after[1] == 2 && after[2] == 3);

@@ -53,7 +53,7 @@ static void check_weights(void) {
 
 static void check_scalars(bool in_halves) {
     const double mine = rank == 0 ? 0x1p80 : rank == ranks - 1 ? -0x1p80 : 1;
-    cuatom_mpi_scalar scalar[] = {{rank, CUATOM_MAX, 0, 0}, {mine, CUATOM_SUM, 0, rank}};
+    cuatom_mpi_scalar scalar[] = {{rank, CUATOM_OP_MAX, 0, 0}, {mine, CUATOM_OP_SUM, 0, rank}};
     cuatom_mpi_extras extras = {sizeof extras, 2, scalar, 0, 0};
     if (in_halves) {
         cuatom_mpi_request *request;
@@ -82,7 +82,7 @@ void test_exact_disagreement(void) {
         return;
     const int last = ranks - 1;
     double sum;
-    cuatom_mpi_scalar scalar = {1, CUATOM_SUM, 0, 0};
+    cuatom_mpi_scalar scalar = {1, CUATOM_OP_SUM, 0, 0};
     cuatom_mpi_extras extras = {sizeof extras, 1, &scalar, 0, 0};
     cuatom_mpi_request *request[2];
     OK(cuatom_set_exact(NULL, rank == last));

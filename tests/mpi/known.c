@@ -186,7 +186,8 @@ void test_asynchronous_context(void) {
     OK(cuatom_mpi_min_f64(ctx, x, 2, x + 1, comm));
     download(&value, x + 1, sizeof value);
     EXPECT(value == 2);
-    REFUSED(cuatom_mpi_reduce(ctx, CUATOM_MIN, NULL, NULL, NULL, NULL, NULL, NULL, comm), "x is");
+    REFUSED(cuatom_mpi_reduce(ctx, CUATOM_OP_MIN, NULL, NULL, NULL, NULL, NULL, NULL, comm),
+            "x is");
     OK(cuatom_get_async(ctx, &async));
     EXPECT(async);
     OK(cuatom_context_destroy(ctx));

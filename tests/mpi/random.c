@@ -8,7 +8,7 @@ static field a, b, weights;
 static bool real_sums_only;
 
 static cuatom_op draw_op(void) {
-    return real_sums_only ? CUATOM_SUM : (cuatom_op)(CUATOM_MIN + draw(3));
+    return real_sums_only ? CUATOM_OP_SUM : (cuatom_op)(CUATOM_OP_MIN + draw(3));
 }
 
 static cuatom_type draw_summed_type(void) {
@@ -79,7 +79,7 @@ static void check_reduce(void) {
     const cuatom_op op = draw_op();
     const cuatom_type type = draw_summed_type();
     const uint32_t manner = manners[draw(3)];
-    const bool sum = op == CUATOM_SUM, slabs = draw(3) == 0;
+    const bool sum = op == CUATOM_OP_SUM, slabs = draw(3) == 0;
     draw_field(&a, type, sum, slabs);
     add_flags(&a, manner);
     const int dim = (int)draw(a.whole.rank), last = a.whole.rank - 1;
@@ -236,11 +236,11 @@ static void check_scan(void) {
     const cuatom_op op = draw_op();
     const cuatom_type type = draw_summed_type();
     const cuatom_type out_type =
-        op == CUATOM_SUM && type == CUATOM_I32 && draw(2) ? CUATOM_I64 : type;
-    draw_field(&a, type, op == CUATOM_SUM && cuatom_is_real(type), true);
+        op == CUATOM_OP_SUM && type == CUATOM_I32 && draw(2) ? CUATOM_I64 : type;
+    draw_field(&a, type, op == CUATOM_OP_SUM && cuatom_is_real(type), true);
     add_flags(&a, draw(2) ? CUATOM_EXCLUSIVE : 0);
     add_flags(&a, draw(2) ? CUATOM_REVERSE : 0);
-    draw_companion(&b, &a, out_type, op == CUATOM_SUM);
+    draw_companion(&b, &a, out_type, op == CUATOM_OP_SUM);
     const cuatom_view start = cuatom_view_scalar(&b.data, out_type);
     const cuatom_view own_start = cuatom_view_scalar(upload(&b.data, sizeof(int64_t)), out_type);
     if (draw(2)) {

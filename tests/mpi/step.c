@@ -6,11 +6,11 @@
 void test_extras(void) {
     const int last = ranks - 1;
     cuatom_mpi_scalar scalar[CUATOM_MPI_MAX_SCALARS] = {
-        {.op = CUATOM_MIN, .value = rank == 0 ? 2 : 1, .index = 100 - rank},
-        {.op = CUATOM_MAX, .value = rank == last ? -3 : NAN, .index = rank},
-        {.op = CUATOM_MIN, .value = rank == last ? -0.0 : 0.0}};
+        {.op = CUATOM_OP_MIN, .value = rank == 0 ? 2 : 1, .index = 100 - rank},
+        {.op = CUATOM_OP_MAX, .value = rank == last ? -3 : NAN, .index = rank},
+        {.op = CUATOM_OP_MIN, .value = rank == last ? -0.0 : 0.0}};
     for (int s = 3; s < COUNT_OF(scalar); s++)
-        scalar[s] = (cuatom_mpi_scalar){.op = CUATOM_SUM, .value = s};
+        scalar[s] = (cuatom_mpi_scalar){.op = CUATOM_OP_SUM, .value = s};
     cuatom_mpi_extras extras = CUATOM_MPI_EXTRAS_INIT;
     extras.scalars = COUNT_OF(scalar);
     extras.scalar = upload(scalar, sizeof scalar);
@@ -40,7 +40,7 @@ void test_extras(void) {
 void test_requests_overlap(void) {
     double mine = rank;
     const cuatom_view x = cuatom_view_vector(upload(&mine, sizeof mine), CUATOM_F64, 1);
-    cuatom_mpi_scalar sum = {.op = CUATOM_SUM, .value = 2};
+    cuatom_mpi_scalar sum = {.op = CUATOM_OP_SUM, .value = 2};
     cuatom_mpi_extras extras = {sizeof extras, 1, &sum, 0, 0};
     cuatom_mpi_request *first, *second;
     cuatom_mpi_extrema_record record;

@@ -39,7 +39,7 @@ cuatom_axis random_axis(int type, cuatom_binning binning, int64_t bins) {
     axis.binning = binning;
     axis.bins = bins;
     if (binning == CUATOM_BINS_INTEGER) {
-        const int64_t most = identity(type, CUATOM_MIN).integer;
+        const int64_t most = identity(type, CUATOM_OP_MIN).integer;
         axis.integer_lo = one_in(5) ? -most - 1 : 100 - random_size(most / 2);
         axis.integer_hi = one_in(5) ? most : axis.integer_lo + random_size(most / 2);
     } else if (is_logarithmic(&axis)) {
@@ -150,7 +150,8 @@ static bool sample_of(const variable *all, int which, const selection *s, int64_
 static void fit_edges(variable *all, int which, const selection *s) {
     variable *v = &all[which];
     const bool log = is_logarithmic(&v->axis);
-    fold min = empty_fold(CUATOM_F64, CUATOM_MIN, 0), max = empty_fold(CUATOM_F64, CUATOM_MAX, 0);
+    fold min = empty_fold(CUATOM_F64, CUATOM_OP_MIN, 0),
+         max = empty_fold(CUATOM_F64, CUATOM_OP_MAX, 0);
     number sample;
     for (int64_t i = 0; i < v->x->count; i++) {
         const double x =
@@ -207,7 +208,7 @@ static number stray_sample(const variable *v, int type) {
         return real(PICK(reals));
     if (type == CUATOM_I64 && one_in(3))
         return integer((INT64_C(1) << 32) + 1);
-    return identity(type, one_in(2) ? CUATOM_MIN : CUATOM_MAX);
+    return identity(type, one_in(2) ? CUATOM_OP_MIN : CUATOM_OP_MAX);
 }
 
 static void fill_samples(const variable *v, sampling how) {
@@ -298,7 +299,7 @@ static void start_tally(array *tally, bool accumulate) {
     number *value = wanted(tally);
     for (int64_t k = 0; k < tally->count; k++)
         value[k] = whole(tally->view.type, accumulate ? UINT32_MAX - k % 5 : 0);
-    if (accumulate && is_exact(tally->view.type, CUATOM_SUM))
+    if (accumulate && is_exact(tally->view.type, CUATOM_OP_SUM))
         exact_oracle->fill(tally);
     else if (accumulate)
         store(tally);
@@ -386,7 +387,7 @@ void check_plan(const recipe *r, const histogram_plan *plan) {
     array *weights = NULL;
     if (plan->weighted) {
         weights = new_companion(r, "weights", one_in(2) ? CUATOM_F64 : CUATOM_F32, false);
-        fill_for(weights, CUATOM_SUM);
+        fill_for(weights, CUATOM_OP_SUM);
         s.options.weights = &weights->view;
     }
     const int count_type = weights ? CUATOM_F64 : CUATOM_I64;

@@ -33,13 +33,13 @@ static cuatom_status typed_reduce(cuatom_context *ctx, const recipe *r, const ar
                                   void *value, void *index) {
     const void *x = input->view.data;
     const int64_t n = input->count;
-    if (r->op == CUATOM_SUM)
+    if (r->op == CUATOM_OP_SUM)
         return TYPED_CALL(sum, r->type, ctx, x, n, value);
     if (index)
-        return r->op == CUATOM_MIN ? TYPED_CALL(minloc, r->type, ctx, x, n, value, index)
-                                   : TYPED_CALL(maxloc, r->type, ctx, x, n, value, index);
-    return r->op == CUATOM_MIN ? TYPED_CALL(min, r->type, ctx, x, n, value)
-                               : TYPED_CALL(max, r->type, ctx, x, n, value);
+        return r->op == CUATOM_OP_MIN ? TYPED_CALL(minloc, r->type, ctx, x, n, value, index)
+                                      : TYPED_CALL(maxloc, r->type, ctx, x, n, value, index);
+    return r->op == CUATOM_OP_MIN ? TYPED_CALL(min, r->type, ctx, x, n, value)
+                                  : TYPED_CALL(max, r->type, ctx, x, n, value);
 }
 
 static void check_results(const recipe *r, bool per_dim) {
@@ -52,9 +52,9 @@ static void check_results(const recipe *r, bool per_dim) {
     shape results = SCALAR;
     if (r->dim != NO_DIM)
         results = per_dim ? VECTOR(l.length) : without_dim(r->shape, r->dim);
-    const bool general = r->manner != TYPED, located = r->op != CUATOM_SUM && !one_in(3);
+    const bool general = r->manner != TYPED, located = r->op != CUATOM_OP_SUM && !one_in(3);
     const bool subscripts = general && r->dim == NO_DIM && r->shape.rank > 0 && one_in(2);
-    const bool wide = general && r->op == CUATOM_SUM && one_in(2);
+    const bool wide = general && r->op == CUATOM_OP_SUM && one_in(2);
     array *value = NULL, *index = NULL;
     if (!general || !located || !one_in(5))
         value = new_result("value", (int)(wide ? widened(r->type) : r->type), results);
@@ -102,7 +102,7 @@ void check_atomic(const recipe *r) {
     cuatom_status status;
     if (r->manner != TYPED)
         status = cuatom_reduce(ctx, r->op, &x->view, options, &target->view, NULL);
-    else if (r->op == CUATOM_MIN)
+    else if (r->op == CUATOM_OP_MIN)
         status = TYPED_CALL(atomic_min, r->type, ctx, x->view.data, x->count, target->view.data);
     else
         status = TYPED_CALL(atomic_max, r->type, ctx, x->view.data, x->count, target->view.data);
@@ -126,8 +126,8 @@ static void want_extremum(number *word, recipe r, cuatom_op op, const selection 
 }
 
 static void want_record(number *word, const recipe *r, const selection *s, const array *x) {
-    want_extremum(word + WORD(min), *r, CUATOM_MIN, s, x);
-    want_extremum(word + WORD(max), *r, CUATOM_MAX, s, x);
+    want_extremum(word + WORD(min), *r, CUATOM_OP_MIN, s, x);
+    want_extremum(word + WORD(max), *r, CUATOM_OP_MAX, s, x);
     word[WORD(count)] = word[WORD(nans)] = integer(0);
     number value;
     for (int64_t i = 0; i < x->count; i++)
@@ -146,7 +146,7 @@ void check_fields(const recipe *recipes, int fields) {
     bool any_options = false;
     for (int f = 0; f < fields; f++) {
         array *x = new_input(&recipes[f], "field");
-        fill_for(x, CUATOM_MIN);
+        fill_for(x, CUATOM_OP_MIN);
         const selection s = choose_selection(&recipes[f], x);
         any_options |= options_of(&s) != NULL;
         views[f] = x->view;

@@ -37,7 +37,7 @@ static void want_line(const scan_case *c, lines l, int64_t j) {
 }
 
 static int maybe_wider(const recipe *r, int type) {
-    return r->manner != TYPED && r->op == CUATOM_SUM && one_in(2) ? (int)widened(type) : type;
+    return r->manner != TYPED && r->op == CUATOM_OP_SUM && one_in(2) ? (int)widened(type) : type;
 }
 
 static void choose_scan_options(scan_case *c) {
@@ -63,7 +63,7 @@ void check_scan(const recipe *r) {
     scan_case c = {.recipe = r, .x = new_input(r, "x")};
     fill_for(c.x, r->op);
     c.selection = choose_selection(r, c.x);
-    const bool exclusive = one_in(2), typed = r->manner == TYPED && r->op == CUATOM_SUM;
+    const bool exclusive = one_in(2), typed = r->manner == TYPED && r->op == CUATOM_OP_SUM;
     c.selection.options.flags |= exclusive ? CUATOM_EXCLUSIVE : 0;
     if (r->layout != BROADCAST && one_in(4)) {
         describe("in place");

@@ -22,17 +22,17 @@ static void fill_keys(array *key, int64_t first, int64_t bins, bool strays) {
 }
 
 static void fill_table(array *table, cuatom_op op) {
-    table->exact_nans = op != CUATOM_SUM;
+    table->exact_nans = op != CUATOM_OP_SUM;
     if (one_in(3))
         fill_constant(table, identity(table->view.type, op));
-    else if (op == CUATOM_SUM && !exact_oracle)
+    else if (op == CUATOM_OP_SUM && !exact_oracle)
         fill(table, SUMMABLE_AS_FLOATS);
     else
         fill_for(table, op);
 }
 
 static void fill_offers(array *x, cuatom_op op) {
-    if (op != CUATOM_SUM || x->view.type != CUATOM_F32 || exact_oracle) {
+    if (op != CUATOM_OP_SUM || x->view.type != CUATOM_F32 || exact_oracle) {
         fill_for(x, op);
         return;
     }
@@ -55,12 +55,12 @@ static cuatom_status want_table(const recipe *r, const selection *s, const array
             continue;
         if (k < 0 || k >= table->count)
             status = CUATOM_ERROR_DATA;
-        else if (r->op == CUATOM_SUM)
+        else if (r->op == CUATOM_OP_SUM)
             cell[i] = k;
         else
             place[k] = fold_into(r->type, r->op, place[k], term[i]);
     }
-    if (r->op == CUATOM_SUM)
+    if (r->op == CUATOM_OP_SUM)
         want_cell_sums(table, cell, term, x->count);
     return status;
 }
@@ -82,10 +82,10 @@ static void want_winners(const selection *s, const array *x, const array *slot, 
 static cuatom_status typed_scatter(cuatom_context *ctx, const recipe *r, const void *x,
                                    const void *slot, void *table, int64_t slots) {
     const int64_t n = count_of(r->shape);
-    if (r->op == CUATOM_SUM)
+    if (r->op == CUATOM_OP_SUM)
         return TYPED_CALL(scatter_add, r->type, ctx, x, slot, n, table, slots);
-    return r->op == CUATOM_MIN ? TYPED_CALL(scatter_min, r->type, ctx, x, slot, n, table, slots)
-                               : TYPED_CALL(scatter_max, r->type, ctx, x, slot, n, table, slots);
+    return r->op == CUATOM_OP_MIN ? TYPED_CALL(scatter_min, r->type, ctx, x, slot, n, table, slots)
+                                  : TYPED_CALL(scatter_max, r->type, ctx, x, slot, n, table, slots);
 }
 
 void check_slots(const recipe *r, int64_t slots) {
@@ -102,7 +102,7 @@ void check_slots(const recipe *r, int64_t slots) {
     fill_table(table, r->op);
     const cuatom_status status = want_table(r, &s, x, slot, table);
     array *index = NULL;
-    if (general && r->op != CUATOM_SUM && one_in(2)) {
+    if (general && r->op != CUATOM_OP_SUM && one_in(2)) {
         index = new_array("index", CUATOM_I64, places, (layout)random_below(layouts), input_memory);
         want_winners(&s, x, slot, table, index);
     }
@@ -133,7 +133,7 @@ void check_pack(const recipe *r) {
         s.options.flags = one_in(2) ? CUATOM_FORTRAN : 0;
     } else {
         x = new_input(r, "x");
-        fill_for(x, CUATOM_MIN);
+        fill_for(x, CUATOM_OP_MIN);
         s = choose_selection(r, x);
     }
     if (!x || r->manner == PLAIN)

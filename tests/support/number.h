@@ -67,12 +67,12 @@ static inline bool equal(int type, number a, number b) {
 }
 
 static inline number identity(int type, cuatom_op op) {
-    if (op == CUATOM_SUM)
+    if (op == CUATOM_OP_SUM)
         return whole(type, 0);
     if (is_real(type))
-        return real(op == CUATOM_MIN ? INFINITY : -INFINITY);
+        return real(op == CUATOM_OP_MIN ? INFINITY : -INFINITY);
     const int64_t most = type == CUATOM_I32 ? INT32_MAX : INT64_MAX;
-    return integer(op == CUATOM_MIN ? most : -most - 1);
+    return integer(op == CUATOM_OP_MIN ? most : -most - 1);
 }
 
 /* A test that sets this, until it ends, runs in exact mode: the oracle supplies the
@@ -88,7 +88,7 @@ typedef struct oracle {
 extern const oracle *exact_oracle;
 
 static inline bool is_exact(int type, cuatom_op op) {
-    return exact_oracle && op == CUATOM_SUM && is_real(type);
+    return exact_oracle && op == CUATOM_OP_SUM && is_real(type);
 }
 
 /* A reduction in progress. */
@@ -103,7 +103,7 @@ static inline fold empty_fold(int type, cuatom_op op, uint32_t flags) {
     fold f = {type, op, identity(type, op), -1};
     if (is_exact(type, op))
         exact_oracle->clear();
-    if (flags & CUATOM_FORTRAN && is_real(type) && op != CUATOM_SUM)
+    if (flags & CUATOM_FORTRAN && is_real(type) && op != CUATOM_OP_SUM)
         f.value.real = copysign(type == CUATOM_F64 ? DBL_MAX : FLT_MAX, f.value.real);
     return f;
 }
@@ -112,13 +112,13 @@ static inline void fold_in(fold *f, number x, int64_t index) {
     const int type = f->type;
     if (is_exact(type, f->op))
         exact_oracle->add(x.real);
-    if (f->op == CUATOM_SUM) {
+    if (f->op == CUATOM_OP_SUM) {
         f->value = is_real(type)
                        ? real(f->value.real + x.real)
                        : integer((int64_t)((uint64_t)f->value.integer + (uint64_t)x.integer));
         return;
     }
-    const bool min = f->op == CUATOM_MIN;
+    const bool min = f->op == CUATOM_OP_MIN;
     if (f->index < 0 || (is_nan(type, f->value) && !is_nan(type, x)) ||
         (min ? less(type, x, f->value) : less(type, f->value, x))) {
         f->value = x;

@@ -74,7 +74,7 @@ static number next_number(int type, pattern kind, const theme *t, int64_t i) {
         if (one_in(t->rarity))
             return special_number(type);
         return is_real(type) ? real(i % 3 ? NAN : -NAN)
-                             : identity(type, t->sign > 0 ? CUATOM_MIN : CUATOM_MAX);
+                             : identity(type, t->sign > 0 ? CUATOM_OP_MIN : CUATOM_OP_MAX);
     case CONSTANT:
         return t->constant;
     case RISING:
@@ -111,7 +111,7 @@ void fill_for(array *a, cuatom_op op) {
     static const double not_finite[] = {INFINITY, -INFINITY, NAN};
     if (is_exact(a->view.type, op)) {
         exact_oracle->fill(a);
-    } else if (op != CUATOM_SUM) {
+    } else if (op != CUATOM_OP_SUM) {
         fill(a, one_in(4) ? SPREAD : (pattern)random_below(ORDER_PATTERNS));
     } else if (is_real(a->view.type) && a->count < 100000 && one_in(20)) {
         fill_constant(a, real(-0.0));

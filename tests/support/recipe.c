@@ -7,7 +7,7 @@ enum { SMALL_MOST = 70001 };
 
 recipe recipe_for(int variant, int64_t n) {
     return (recipe){(cuatom_type)(CUATOM_F64 + variant % TYPES),
-                    (cuatom_op)(CUATOM_MIN + variant / TYPES),
+                    (cuatom_op)(CUATOM_OP_MIN + variant / TYPES),
                     VECTOR(n),
                     DENSE,
                     PLAIN,
@@ -250,11 +250,11 @@ lines lines_of(shape s, int dim) {
 
 void want_cell_sums(array *cells, const int64_t *cell, const number *term, int64_t n) {
     const int type = cells->view.type;
-    number *sum = wanted_from(cells, CUATOM_SUM);
+    number *sum = wanted_from(cells, CUATOM_OP_SUM);
     if (!exact_oracle || !is_real(type)) {
         for (int64_t i = 0; i < n; i++)
             if (cell[i] >= 0)
-                sum[cell[i]] = fold_into(type, CUATOM_SUM, sum[cell[i]], term[i]);
+                sum[cell[i]] = fold_into(type, CUATOM_OP_SUM, sum[cell[i]], term[i]);
         return;
     }
     /* The oracle keeps one sum at a time, so each cell's terms are chained. */
@@ -268,7 +268,7 @@ void want_cell_sums(array *cells, const int64_t *cell, const number *term, int64
             last[cell[i]] = i;
         }
     for (int64_t k = 0; k < cells->count; k++) {
-        fold f = empty_fold(type, CUATOM_SUM, 0);
+        fold f = empty_fold(type, CUATOM_OP_SUM, 0);
         fold_in(&f, sum[k], 0);
         for (int64_t i = last[k]; i >= 0; i = earlier[i])
             fold_in(&f, term[i], 0);
