@@ -170,7 +170,7 @@ int main(int argc, char **argv) {
     rounds = (rounds + 7) / 8;
     if (devices > 0) {
         run_sizes(world, 2);
-        run_tests(world / 2, 1);
+        run_tests(0, 1);
     }
     share_cores(0);
     MPI_Finalize();

@@ -33,7 +33,7 @@ int MPI_Bcast(void *data, int count, MPI_Datatype type, int root, MPI_Comm on) {
 /* The figures are those of the manual, whatever the number of ranks. */
 static void expect_traffic(const char *call, int allreduces, int others, int64_t bytes) {
     EXPECT(sent.allreduces == allreduces && sent.others == others && sent.bytes == bytes);
-    if (rank == 0 && ranks > 7)
+    if (rank == 0 && ranks > 8)
         printf("%s on %d ranks: %d collectives, %" PRId64 " bytes\n", call, ranks,
                sent.allreduces + sent.others, sent.bytes);
     sent = (traffic){0, 0, 0};

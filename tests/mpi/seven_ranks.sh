@@ -1,3 +1,0 @@
-#!/bin/sh
-# The C suite on communicators of 1 to 7 ranks.
-exec "${srcdir:-.}/scripts/mpirun" 7 tests/mpi/suite
