@@ -11,6 +11,7 @@ import histogram_rows
 import reduce_rows
 import scan_rows
 import scatter_rows
+import sweep_rows
 from measure import Row, cupy, measure, torch
 
 WIDEST_LINE = 109
@@ -43,10 +44,12 @@ def main() -> int:
         "--tsv", default=os.devnull, metavar="FILE", help="also write the figures, for merge.py"
     )
     parser.add_argument("--all", action="store_true", help="also slow rows that decide no target")
+    parser.add_argument("--sweep", action="store_true", help="the rows of cuatom_bench --sweep")
     arguments = parser.parse_args()
+    usual = (scatter_rows, reduce_rows, scan_rows, histogram_rows)
     rows = [
         row
-        for family in (scatter_rows, reduce_rows, scan_rows, histogram_rows)
+        for family in ((sweep_rows,) if arguments.sweep else usual)
         for row in family.rows()
         if any(text in f"^{row.name}$" for text in arguments.text or [""])
         and (arguments.all or not row.slow)
@@ -69,6 +72,9 @@ def main() -> int:
                 line += f" {peer} WRONG {fault}" if fault else f" {peer} {time:.1f}"
                 wrong += bool(fault)
             print(line[:WIDEST_LINE], flush=True)
+            # Neither library can use the memory that the other keeps.
+            cupy.get_default_memory_pool().free_all_blocks()
+            torch.cuda.empty_cache()
     print(f"{len(rows)} rows, {wrong} wrong")
     return 1 if wrong else 0
 

@@ -38,12 +38,23 @@ def reduce(op: str, x: torch.Tensor, dims: tuple[int, ...]) -> object:
     return x.amin(dims) if op == "min" else x.amax(dims)
 
 
-def whole_trial(op: str, dtype: torch.dtype, spread: str = "normal", skipped: int = 0) -> Trial:
+def whole_trial(
+    op: str, dtype: torch.dtype, spread: str = "normal", n: int = LARGE_N, skipped: int = 0
+) -> Trial:
     scale = 1 if dtype.is_floating_point else 1 << 20
-    x = samples(LARGE_N + skipped, spread).mul_(scale).to(dtype)[skipped:]
-    calls: list[tuple[str, Call]] = [("torch", partial(reduce, op, x, (0,)))]
-    if dtype == torch.float64 and op != "minloc":
-        calls.append(("cupy", getattr(cupy.from_dlpack(x), op)))
+    x = samples(n + skipped, spread).mul_(scale).to(dtype)[skipped:]
+    on_cupy = cupy.from_dlpack(x)
+
+    def locate() -> tuple[object, object]:
+        index = on_cupy.argmin()
+        return on_cupy.take(index), index
+
+    by_cupy: dict[str, Call] = {
+        "min": on_cupy.min,
+        "minloc": locate,
+        "sum": partial(on_cupy.sum, dtype=on_cupy.dtype),
+    }
+    calls: list[tuple[str, Call]] = [("torch", partial(reduce, op, x, (0,))), ("cupy", by_cupy[op])]
     tolerance = {torch.float64: 1e-12, torch.float32: 1e-4}.get(dtype, 0.0) if op == "sum" else 0.0
     return Trial(calls, reference(op, x, (0,)), tolerance)
 

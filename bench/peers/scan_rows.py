@@ -1,5 +1,6 @@
 """Prefix sums and packing."""
 
+import math
 from functools import partial
 
 from measure import LARGE_N, Call, Row, Rows, Trial, cupy, keys, samples, section, torch
@@ -16,11 +17,14 @@ def scans(x: torch.Tensor, dim: int) -> list[tuple[str, Call]]:
     ]
 
 
-def whole_trial(dtype: torch.dtype) -> Trial:
-    x = samples(LARGE_N) if dtype.is_floating_point else keys(LARGE_N, 8).to(dtype)
-    right = x.view(1 << 14, -1).cumsum(1, dtype=dtype)
-    right[1:] += right[:-1, -1:].cumsum(0, dtype=dtype)
-    return Trial(scans(x, 0), (right,), REAL_TOLERANCE if dtype.is_floating_point else 0.0)
+def whole_trial(dtype: torch.dtype, n: int = LARGE_N, skipped: int = 0) -> Trial:
+    real = dtype.is_floating_point
+    x = (samples(n + skipped) if real else keys(n + skipped, 8)).to(dtype)[skipped:]
+    wide = torch.float64 if real else dtype
+    right = x.view(math.isqrt(n), -1).cumsum(1, dtype=wide)
+    right[1:] += right[:-1, -1:].cumsum(0, dtype=wide)
+    tolerance = {torch.float64: REAL_TOLERANCE, torch.float32: 1e-3}.get(dtype, 0.0)
+    return Trial(scans(x, 0), (right,), tolerance)
 
 
 def along_trial(dim: int, halo: int) -> Trial:
