@@ -292,7 +292,7 @@ static cuatom_status leave_odd_mode(cuatom_status status) {
 }
 
 START_TEST(the_callers_float_mode_does_not_matter) {
-    static const call_style odd_mode = {enter_odd_mode, leave_odd_mode};
+    static const call_style odd_mode = {.begin = enter_odd_mode, .end = leave_odd_mode};
     static case_check *const checks[] = {check_reduce,    check_extrema, check_scan,
                                          check_histogram, check_scatter, check_pack};
     /* The library shares the caller's OpenMP threads, which stay in this mode. */

@@ -22,19 +22,15 @@ static array *counting(int type, int64_t n) {
 
 /* ---- Every family, on a stream and in a graph ---- */
 
-static case_check *const checks[] = {check_reduce,    check_per_dim, check_atomic,
-                                     check_extrema,   check_scan,    check_scatter,
-                                     check_histogram, check_pack,    check_particles};
-
 static void check_family(int family, bool in_graphs) {
-    const int variants = checks[family] == check_atomic ? TYPES_BY_EXTREMA : TYPES_BY_OPS;
+    const int variants = family_checks[family] == check_atomic ? TYPES_BY_EXTREMA : TYPES_BY_OPS;
     call_on_a_lane(in_graphs);
     for (int k = 0; k < repetitions(30); k++) {
         begin_case();
         const int variant = (int)random_below(variants);
         const recipe r = k == 1 ? recipe_for(variant, affordable_length(1000003))
                                 : random_recipe(variant, affordable_length(200000));
-        checks[family](&r);
+        family_checks[family](&r);
     }
 }
 
@@ -305,7 +301,7 @@ START_TEST(memory_from_cuda_is_recognised) {
 int main(void) {
     /* A sanitizer runs one launch at a time, so a gate would hold up everything. */
     const bool concurrent = requested_size() != SIZE_SMALL;
-    const test_entry tests[] = {{calls_on_a_stream, COUNT_OF(checks)},
+    const test_entry tests[] = {{calls_on_a_stream, FAMILIES},
                                 {an_asynchronous_context_only_enqueues, concurrent},
                                 {warm_calls_do_not_wait_for_other_streams, concurrent},
                                 {calls_follow_the_streams_earlier_work, 2},
@@ -314,7 +310,7 @@ int main(void) {
                                 {streams_scan_and_lower_a_target_at_once, 1},
                                 {the_current_device_stays, 1},
                                 {a_context_outlives_its_old_stream, 2},
-                                {calls_in_a_graph, COUNT_OF(checks)},
+                                {calls_in_a_graph, FAMILIES},
                                 {many_bins_in_a_graph, 4},
                                 {a_graph_of_a_small_and_a_large_scan, 2},
                                 {a_waiting_context_refuses_capture, 1},

@@ -235,35 +235,6 @@ static inline void advance(cursor *c, const cuatom_view *view) {
     }
 }
 
-static inline number read_element(const void *at, int type) {
-    switch (type) {
-    case CUATOM_I8:
-        return integer(*(const int8_t *)at);
-    case CUATOM_I32:
-        return integer(*(const int32_t *)at);
-    case CUATOM_F32:
-        return real(*(const float *)at);
-    default:
-        return *(const number *)at;
-    }
-}
-
-static inline void write_element(void *at, int type, number x) {
-    switch (type) {
-    case CUATOM_I8:
-        *(int8_t *)at = (int8_t)x.integer;
-        break;
-    case CUATOM_I32:
-        *(int32_t *)at = (int32_t)x.integer;
-        break;
-    case CUATOM_F32:
-        *(float *)at = (float)x.real;
-        break;
-    default:
-        *(number *)at = x;
-    }
-}
-
 static void gather(array *a, const char *bytes) {
     cursor c = first_element(a);
     for (int64_t i = 0; i < a->count; i++, advance(&c, &a->view))
@@ -375,14 +346,16 @@ static void expect_elements(const array *a, char *now) {
                   a->name, first, got_text, wanted_text, wrong, a->count, unwritten, last);
 }
 
-void expect_arrays(void) {
+static void compare_arrays(bool written) {
     const struct pool *pool = &pools[CUATOM_MEMORY_DEVICE];
     char *pool_now = case_scratch(pool->used, 1);
     if (pool->used)
         transfer(CUATOM_MEMORY_DEVICE, pool_now, pool->start, pool->used);
     for (const array *a = arrays; a; a = a->next) {
         char *now = in_device_pool(a) ? pool_now + (a->block - pool->start) : download(a);
-        if (a->is_output)
+        if (a->expendable && !written)
+            continue;
+        if (a->is_output && written)
             expect_elements(a, now);
         if (memcmp(now, a->image, (size_t)a->bytes) == 0)
             continue;
@@ -392,4 +365,12 @@ void expect_arrays(void) {
         fail_case("%s: stray write %" PRId64 " bytes from the first element", a->name,
                   byte - first_element(a).offset);
     }
+}
+
+void expect_arrays(void) {
+    compare_arrays(true);
+}
+
+void expect_untouched(void) {
+    compare_arrays(false);
 }

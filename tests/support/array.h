@@ -40,6 +40,7 @@ typedef struct array {
     int64_t count;
     number *value;
     bool is_output;      /* the call is to leave `value` there; otherwise nothing may change */
+    bool expendable;     /* may be written by a call that runs out of memory */
     bool exact_nans;     /* one NaN does not stand for another */
     char *block, *image; /* the real memory, and what it holds before the call */
     int64_t bytes;
@@ -83,6 +84,7 @@ void fetch(array *a);
 /* For all of the case's arrays. */
 void upload_arrays(void);
 void expect_arrays(void);
+void expect_untouched(void); /* outputs too */
 bool any_array_in(cuatom_memory memory);
 
 #endif

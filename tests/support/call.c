@@ -52,7 +52,9 @@ void end_call(cuatom_status got, cuatom_status wanted_status) {
         got = chosen_style->end(got);
     else if (enqueued && got == CUATOM_SUCCESS)
         got = cuatom_synchronize(asynchronous);
-    if (expect_status(got, wanted_status, "the call"))
+    if (got == CUATOM_ERROR_MEMORY && chosen_style && chosen_style->may_lack_memory)
+        expect_untouched();
+    else if (expect_status(got, wanted_status, "the call"))
         expect_arrays();
 }
 

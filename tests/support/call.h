@@ -8,6 +8,7 @@
 typedef struct call_style {
     cuatom_context *(*begin)(void);
     cuatom_status (*end)(cuatom_status status); /* gives the status of the whole */
+    bool may_lack_memory; /* CUATOM_ERROR_MEMORY passes too, if the arrays are as they were */
 } call_style;
 
 /* Lasts until the test ends. */

@@ -70,8 +70,8 @@ static cuatom_status replay_twice(cuatom_status status) {
 }
 
 void call_on_a_lane(bool in_graphs) {
-    static const call_style on_stream = {begin_on_stream, end_on_stream};
-    static const call_style in_graph = {begin_capture, replay_twice};
+    static const call_style on_stream = {.begin = begin_on_stream, .end = end_on_stream};
+    static const call_style in_graph = {.begin = begin_capture, .end = replay_twice};
     if (current.ctx)
         close_lane(current);
     current = open_lane(in_graphs);

@@ -54,6 +54,35 @@ static inline number narrow(int type, number x) {
     return type == CUATOM_I32 ? integer((int32_t)x.integer) : x;
 }
 
+static inline number read_element(const void *at, int type) {
+    switch (type) {
+    case CUATOM_I8:
+        return integer(*(const int8_t *)at);
+    case CUATOM_I32:
+        return integer(*(const int32_t *)at);
+    case CUATOM_F32:
+        return real(*(const float *)at);
+    default:
+        return *(const number *)at;
+    }
+}
+
+static inline void write_element(void *at, int type, number x) {
+    switch (type) {
+    case CUATOM_I8:
+        *(int8_t *)at = (int8_t)x.integer;
+        break;
+    case CUATOM_I32:
+        *(int32_t *)at = (int32_t)x.integer;
+        break;
+    case CUATOM_F32:
+        *(float *)at = (float)x.real;
+        break;
+    default:
+        *(number *)at = x;
+    }
+}
+
 static inline bool is_nan(int type, number x) {
     return is_real(type) && isnan(x.real);
 }

@@ -5,6 +5,10 @@
 
 enum { SMALL_MOST = 70001 };
 
+case_check *const family_checks[FAMILIES] = {check_reduce,    check_per_dim, check_atomic,
+                                             check_extrema,   check_scan,    check_scatter,
+                                             check_histogram, check_pack,    check_particles};
+
 recipe recipe_for(int variant, int64_t n) {
     return (recipe){(cuatom_type)(CUATOM_F64 + variant % TYPES),
                     (cuatom_op)(CUATOM_OP_MIN + variant / TYPES),

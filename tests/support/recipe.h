@@ -84,6 +84,9 @@ void want_cell_sums(array *cells, const int64_t *cell, const number *term, int64
 case_check check_reduce, check_per_dim, check_atomic, check_extrema, check_scan, check_histogram,
     check_scatter, check_pack, check_particles;
 
+enum { FAMILIES = 9 };
+extern case_check *const family_checks[FAMILIES];
+
 void check_fields(const recipe *recipes, int fields);
 void check_slots(const recipe *r, int64_t slots);
 void check_particle_bins(const recipe *r, int64_t bins);

@@ -28,7 +28,7 @@ static struct progress {
     char name[128], description[8192];
 } * progress;
 
-static uint64_t next_seed;
+static uint64_t case_seed;
 static int wrong_cases;
 static bool case_is_wrong, gpu_lost;
 
@@ -44,12 +44,17 @@ test_size requested_size(void) {
 }
 
 void begin_case(void) {
+    case_seed++;
+    repeat_case();
+}
+
+void repeat_case(void) {
     release_arrays();
     progress->cases++;
     progress->description[0] = '\0';
     case_is_wrong = false;
-    seed_random(++next_seed);
-    describe("seed %#" PRIx64, next_seed);
+    seed_random(case_seed);
+    describe("seed %#" PRIx64, case_seed);
 }
 
 void describe(const char *format, ...) {
@@ -115,7 +120,7 @@ static uint64_t first_seed(const char *name) {
 static void run_variant(const TTest *test, int variant) {
     const double start = seconds();
     snprintf(progress->name, sizeof progress->name, "%s[%d]", test->name, variant);
-    next_seed = first_seed(progress->name);
+    case_seed = first_seed(progress->name);
     wrong_cases = 0;
 
     TCase *tcase = tcase_create(test->name);

@@ -37,6 +37,9 @@ int skip_tests(const char *why);
 /* Frees the last case's memory, forgets its description and takes a new seed. */
 void begin_case(void);
 
+/* The same, but with the seed that the last case began with. */
+void repeat_case(void);
+
 /* Adds to what is printed if this case fails, crashes or hangs. */
 void describe(const char *format, ...) __attribute__((format(printf, 1, 2)));
 

@@ -9,16 +9,12 @@
 
 #include "support/recipe.h"
 
-static case_check *const checks[] = {check_reduce, check_atomic,    check_extrema,
-                                     check_scan,   check_histogram, check_scatter,
-                                     check_pack,   check_particles};
-
 /* Long enough for the CPU back end to start its threads. */
 static void call_everything(void) {
-    for (int k = 0; k < COUNT_OF(checks); k++) {
+    for (int k = 0; k < FAMILIES; k++) {
         begin_case();
         const recipe r = recipe_for(0, 300000);
-        checks[k](&r);
+        family_checks[k](&r);
     }
 }
 
