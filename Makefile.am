@@ -25,7 +25,8 @@ AM_CPPFLAGS = -D_GNU_SOURCE -I$(srcdir)/include -I$(srcdir)/src -I$(srcdir)/test
     $(CUDA_CPPFLAGS) $(MPI_CPPFLAGS)
 AM_CFLAGS = -std=c11 -pthread $(OPENMP_CFLAGS) $(WARNING_CFLAGS) $(CHECK_CFLAGS) $(MPFR_CFLAGS)
 AM_FCFLAGS = $(MODULE_OUTPUT) $(FC_MODINC)mod $(MPI_FCFLAGS) $(WARNING_FCFLAGS)
-AM_NVCCFLAGS = -std=c++17 --expt-relaxed-constexpr -Xfatbin=-compress-all $(WARNING_NVCCFLAGS)
+AM_NVCCFLAGS = -std=c++17 --expt-relaxed-constexpr -Xfatbin=-compress-all \
+    -Wno-deprecated-gpu-targets $(WARNING_NVCCFLAGS)
 AM_LDFLAGS = -no-install
 
 LDADD = libcuatom.la -lm
@@ -39,7 +40,7 @@ CLEANFILES = $(BENCHMARKS)
 EXAMPLES =
 DISTCLEANFILES = bootstrap.arguments configure.summary
 EXTRA_DIST = $(FYPP_TEMPLATES) $(FYPP_INCLUDES) $(TEST_FILES) bootstrap docs rules.mk \
-    scripts/pack-files scripts/pack-run src/libcuatom.map
+    scripts/pack-files scripts/pack-run
 FORTRAN_MODULES =
 FYPP_INCLUDES =
 FYPP_TEMPLATES =
@@ -56,7 +57,15 @@ EXTRA_PROGRAMS = $(BENCHMARKS)
 
 ## ---- Libraries
 
-LIBRARY_LINK_FLAGS = -version-info 0:0:0 -Wl,-z,defs
+## current:revision:age, for all four. docs/releasing.md says when it changes.
+LIBRARY_VERSION = 0:0:0
+LIBRARY_LINK_FLAGS = -version-info $(LIBRARY_VERSION) -Wl,-z,defs
+VERSION_SCRIPT = -Wl,--version-script=abi/$(@:.la=.map)
+if KNOWN_FORTRAN_SYMBOLS
+FORTRAN_VERSION_SCRIPT = $(VERSION_SCRIPT)
+else
+FORTRAN_VERSION_SCRIPT = -Wl,--default-symver
+endif
 
 include_HEADERS = include/cuatom.h include/cuatom_device.cuh
 deviceincludedir = $(includedir)/cuatom
@@ -68,9 +77,8 @@ pkgconfig_DATA = pkgconfig/cuatom.pc
 libcuatom_la_SOURCES =
 libcuatom_la_LIBADD = -ldl -lpthread -lm
 ## A thread that exits runs the library's destructor, so dlclose must leave it loaded.
-libcuatom_la_LDFLAGS = $(LIBRARY_LINK_FLAGS) -Wl,-z,nodelete \
-    -Wl,--version-script=$(srcdir)/src/libcuatom.map
-EXTRA_libcuatom_la_DEPENDENCIES = src/libcuatom.map
+libcuatom_la_LDFLAGS = $(LIBRARY_LINK_FLAGS) $(VERSION_SCRIPT) -Wl,-z,nodelete
+EXTRA_libcuatom_la_DEPENDENCIES = abi/libcuatom.map
 if WITH_CUDA
 ## Behind -Wl, libtool does not pass these private archives on to programs.
 libcuatom_la_LDFLAGS += -Wl,-L$(CUDA_LIBDIR),-l:libcudart_static.a,-l:libstdc++.a \
@@ -79,7 +87,8 @@ endif
 
 libcuatom_fortran_la_SOURCES =
 libcuatom_fortran_la_LIBADD = libcuatom.la
-libcuatom_fortran_la_LDFLAGS = $(LIBRARY_LINK_FLAGS)
+libcuatom_fortran_la_LDFLAGS = $(LIBRARY_LINK_FLAGS) $(FORTRAN_VERSION_SCRIPT)
+EXTRA_libcuatom_fortran_la_DEPENDENCIES = abi/libcuatom_fortran.map
 if WITH_FORTRAN
 lib_LTLIBRARIES += libcuatom_fortran.la
 pkgconfig_DATA += pkgconfig/cuatom-fortran.pc
@@ -87,7 +96,8 @@ endif
 
 libcuatom_mpi_la_SOURCES =
 libcuatom_mpi_la_LIBADD = libcuatom.la $(MPI_LIBS) -lm
-libcuatom_mpi_la_LDFLAGS = $(LIBRARY_LINK_FLAGS)
+libcuatom_mpi_la_LDFLAGS = $(LIBRARY_LINK_FLAGS) $(VERSION_SCRIPT)
+EXTRA_libcuatom_mpi_la_DEPENDENCIES = abi/libcuatom_mpi.map
 if WITH_MPI
 lib_LTLIBRARIES += libcuatom_mpi.la
 pkgconfig_DATA += pkgconfig/cuatom-mpi.pc
@@ -95,7 +105,8 @@ endif
 
 libcuatom_mpi_fortran_la_SOURCES =
 libcuatom_mpi_fortran_la_LIBADD = libcuatom_mpi.la libcuatom_fortran.la libcuatom.la $(MPI_FCLIBS)
-libcuatom_mpi_fortran_la_LDFLAGS = $(LIBRARY_LINK_FLAGS)
+libcuatom_mpi_fortran_la_LDFLAGS = $(LIBRARY_LINK_FLAGS) $(FORTRAN_VERSION_SCRIPT)
+EXTRA_libcuatom_mpi_fortran_la_DEPENDENCIES = abi/libcuatom_mpi_fortran.map
 if WITH_MPI_FORTRAN
 lib_LTLIBRARIES += libcuatom_mpi_fortran.la
 pkgconfig_DATA += pkgconfig/cuatom-mpi-fortran.pc
@@ -145,6 +156,7 @@ uninstall-local: uninstall-fortran-modules
 ## The dash leaves this file to make: automake would misread it.
 -include $(srcdir)/rules.mk
 
+include abi/local.am
 include src/local.am
 include src/cpu/local.am
 include kernels/local.am

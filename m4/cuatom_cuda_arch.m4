@@ -6,7 +6,8 @@ AC_DEFUN([CUATOM_CUDA_ARCH], [
   AC_ARG_WITH([cuda-arch], [AS_HELP_STRING([--with-cuda-arch=LIST],
     [GPUs to compile for: 90, 9.0 or sm_90 for machine code, compute_90 for PTX, 9.0+PTX for both
      (default: sm_80 and sm_90, with PTX for all older and newer GPUs)])])
-  cuda_known=$("$NVCC" --list-gpu-arch | sed 's/compute_//' | sort -n | paste -sd' ' -)
+  dnl The kernels need Volta's memory model.
+  cuda_known=$("$NVCC" --list-gpu-arch | sed 's/compute_//' | awk '$[]1 >= 70' | sort -n | paste -sd' ' -)
   AS_IF([test -z "$cuda_known"], [AC_MSG_ERROR([$NVCC is too old, or does not run])])
   cuda_oldest=compute_${cuda_known%% *}
   _CUATOM_GENCODE([CUDA_PROGRAM_GENCODE], [${with_cuda_arch-$cuda_oldest sm_90}])
@@ -24,7 +25,7 @@ AC_DEFUN([_CUATOM_GENCODE], [
       sed -E ['s/(sm_?)?([0-9]+[af]?)\+ptx/\2 compute_\2/g']); do
     number=$(AS_ECHO(["$arch"]) | sed -E 's/^(sm|compute)_?//')
     AS_CASE([" $cuda_known "], [*" ${number%@<:@af@:>@} "*], [],
-      [AC_MSG_ERROR([--with-cuda-arch: $NVCC cannot compile for '$arch'; it knows $cuda_known])])
+      [AC_MSG_ERROR([--with-cuda-arch: cannot build for '$arch'; with $NVCC the choices are $cuda_known])])
     AS_CASE([$arch], [compute*], [code=compute_$number], [code=sm_$number])
     $1="$$1 -gencode=arch=compute_$number,code=$code"
     cuda_arch="${cuda_arch:+$cuda_arch }$code"

@@ -1,19 +1,41 @@
 #!/bin/bash
-# Each C library exports exactly the calls that its header declares.
+# Each library exports exactly what its header or module declares, and every symbol has a version.
+# The version scripts are in abi/.
 set -euo pipefail
+read -ra fc <<<"${FC:-gfortran}"
 
-declared() {
-    sed -nE 's/^[a-z][a-z_ ]*[ *](cuatom_[a-z0-9_]+)\(.*/\1/p' "${srcdir:?}/include/$1" | sort
+symbols() {
+    nm -D --defined-only ".libs/$1.so" | awk '$2 != "A" { print $3 }'
 }
 
+# The compiler's descriptions of types are left out.
 exported() {
-    nm -D --defined-only ".libs/$1" |
-        awk '$2 != "A" && $3 !~ /@CUATOM_PRIVATE$/ { sub(/@.*/, "", $3); print $3 }' | sort
+    symbols "$1" | sed -E '/@CUATOM_PRIVATE_|_MOD___/d; s/@.*//' | sort
 }
 
-echo "< is only declared, > is only exported"
-declared cuatom.h | grep -x cuatom_minloc_f64
-diff <(declared cuatom.h) <(exported libcuatom.so)
-if [[ -e .libs/libcuatom_mpi.so ]]; then
-    diff <(declared cuatom_mpi.h) <(exported libcuatom_mpi.so)
-fi
+in_header() {
+    sed -nE 's/^[a-z][a-z_ ]*[ *](cuatom_[a-z0-9_]+)\(.*/\1/p' "${srcdir:?}/include/$1.h" | sort
+}
+
+in_module() {
+    printf 'use %s\nend\n' "$1" |
+        "${fc[@]}" -Imod -ffree-form -fsyntax-only -fdump-fortran-original -x f95 - |
+        awk -F "['()]" '/symtree:/ { name = $4 } /MODULE-PROC/ { print "__" $3 "_MOD_" name }' |
+        grep "^__$1" | sort -u
+}
+
+for library in .libs/libcuatom*.so; do
+    library=$(basename "$library" .so)
+    if symbols "$library" | grep -v @; then
+        echo "$library exports these without a version"
+        exit 1
+    fi
+    echo "$library: < is only declared, > is only exported"
+    name=${library#lib}
+    if [[ $name != *_fortran ]]; then
+        diff <(in_header "$name") <(exported "$library")
+    elif [[ $("${fc[@]}" --version) == "GNU Fortran"* ]]; then
+        diff <(in_module "${name%_fortran}") <(exported "$library")
+    fi
+done
+exported libcuatom | grep -x cuatom_minloc_f64
