@@ -96,7 +96,8 @@ endif
 
 libcuatom_mpi_la_SOURCES =
 libcuatom_mpi_la_LIBADD = libcuatom.la $(MPI_LIBS) -lm
-libcuatom_mpi_la_LDFLAGS = $(LIBRARY_LINK_FLAGS) $(VERSION_SCRIPT)
+## MPI_Finalize calls the library's attribute callbacks, even after dlclose.
+libcuatom_mpi_la_LDFLAGS = $(LIBRARY_LINK_FLAGS) $(VERSION_SCRIPT) -Wl,-z,nodelete
 EXTRA_libcuatom_mpi_la_DEPENDENCIES = abi/libcuatom_mpi.map
 if WITH_MPI
 lib_LTLIBRARIES += libcuatom_mpi.la
