@@ -31,7 +31,7 @@ struct Driver {
 };
 
 const Driver &driver() {
-    static const Driver functions;
+    static const Driver functions{};
     return functions;
 }
 
@@ -75,6 +75,12 @@ Excursion::Excursion(int device) : bound(binding.bind(device)) {
 Excursion::~Excursion() {
     cudaThreadExchangeStreamCaptureMode(&mode);
     binding.unbind();
+}
+
+/* The runtime would remember a device that a call only visited. */
+int current_device() {
+    CUdevice device = 0;
+    return driver().get_device(&device) ? device : 0;
 }
 
 cuatom_status identify(int device, uint64_t *identity) {

@@ -44,6 +44,7 @@ class Excursion {
     cudaStreamCaptureMode mode = cudaStreamCaptureModeRelaxed;
 };
 
+int current_device();
 cuatom_status identify(int device, uint64_t *identity);
 cuatom_status device_of_stream(void *stream, int *device);
 

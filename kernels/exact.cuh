@@ -8,20 +8,6 @@
 
 namespace cuatom {
 
-template <class T>
-__device__ void add_to_shared(T *cell, T x) {
-    atomic_add(cell, x);
-}
-
-/* Two native additions beat the loop of swaps that shared memory uses for 64 bits. */
-__device__ inline void add_to_shared(uint64_t *cell, uint64_t x) {
-    auto *const half = reinterpret_cast<unsigned *>(cell);
-    const auto low = unsigned(x);
-    const unsigned high = unsigned(x >> 32) + (atomicAdd(half, low) > ~low ? 1 : 0);
-    if (high)
-        atomicAdd(half + 1, high);
-}
-
 cuatom_status sum_exactly(Workspace &workspace, const cuatom_reduce_job &job);
 cuatom_status scan_exactly(Workspace &workspace, const cuatom_scan_job &job);
 
@@ -50,8 +36,9 @@ struct ExactStart {
 
 /* A thread to each part of a line. These take any values, however far apart. */
 cuatom_status sum_by_threads(Workspace &workspace, const cuatom_reduce_job &job);
+int64_t bytes_to_scan_by_threads(const Workspace &workspace, const cuatom_scan_job &job);
 cuatom_status scan_by_threads(Workspace &workspace, const cuatom_scan_job &job,
-                              const ExactStart *start);
+                              const ExactStart *start, void *room);
 
 /* Where exact sums of lines go. */
 struct LineSums {

@@ -45,7 +45,7 @@ struct SpanTask {
     cuatom_span *span;
 };
 
-__global__ void __launch_bounds__(FOLD_THREADS, FOLD_BLOCKS_PER_MULTIPROCESSOR)
+__global__ void __launch_bounds__(BLOCK_THREADS, BLOCKS_PER_MULTIPROCESSOR)
     measure_span(const __grid_constant__ SpanTask task) {
     const FieldSource<double, float> source{task.field, task.field.x.data, task.field.mask.data};
     fold_line(SpanFold{task.field.x.type}, source, task.count, task.split,
@@ -73,7 +73,7 @@ cuatom_status find_span(Workspace &workspace, const Field &field, int64_t count,
                         cuatom_span *span) {
     const SpanTask task{field, count, split_lines<double>(workspace, count, 1), workspace.control,
                         span};
-    return launch(workspace, measure_span, {task.split.parts, FOLD_THREADS}, task);
+    return launch(workspace, measure_span, {task.split.parts, BLOCK_THREADS}, task);
 }
 
 cuatom_status span(cuatom_workspace *workspace, const cuatom_field *field, cuatom_span *span) {

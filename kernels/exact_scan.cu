@@ -119,8 +119,9 @@ __global__ void plan_scan(const __grid_constant__ PlanTask task) {
         cuatom_add_settled(&rest, &top, -each);
         const cuatom_scaled scaled = cuatom_scaled_of(each);
         if (each != 0)
-            span = cuatom_join_spans(
-                span, {scaled.exponent + __ffsll(int64_t(scaled.magnitude)) - 1, scaled.exponent + 54, 0});
+            span =
+                cuatom_join_spans(span, {scaled.exponent + __ffsll(int64_t(scaled.magnitude)) - 1,
+                                         scaled.exponent + 54, 0});
     }
     start.lowest_bit = span.lowest < span.highest ? span.lowest : 0;
     /* The grids' units, and their inverses, have to be normal doubles. */
@@ -148,7 +149,9 @@ cuatom_status scan_exactly(Workspace &workspace, const cuatom_scan_job &job) {
     const bool by_tiles = !scans_across(x);
     ExactStart *start = nullptr;
     cuatom_span *span = nullptr;
+    char *room = nullptr; /* taken now, since a failure after the tiles would leave `out` changed */
     CUATOM_TRY(scratch(workspace, 1, start));
+    CUATOM_TRY(scratch(workspace, bytes_to_scan_by_threads(workspace, job), room));
     if (by_tiles) {
         CUATOM_TRY(scratch(workspace, 1, span));
         CUATOM_TRY(
@@ -162,7 +165,7 @@ cuatom_status scan_exactly(Workspace &workspace, const cuatom_scan_job &job) {
         CUATOM_TRY(launch_tiles<FixedScan<double>>(
             workspace, is_plain(job) ? scan_fixed<double, true> : scan_fixed<double, false>, job,
             start));
-    return scan_by_threads(workspace, job, start);
+    return scan_by_threads(workspace, job, start, room);
 }
 
 } // namespace cuatom

@@ -2,6 +2,7 @@
  * cannot hold goes to the block's wide accumulator in shared memory. */
 #include "exact.cuh"
 #include "folds.cuh"
+#include "shared_add.cuh"
 
 namespace cuatom {
 namespace {
@@ -44,7 +45,7 @@ __device__ void add_batch(cuatom_pair &sum, uint64_t *wide, const double (&item)
         sum = tried;
 }
 
-__global__ void __launch_bounds__(FOLD_THREADS, FOLD_BLOCKS_PER_MULTIPROCESSOR)
+__global__ void __launch_bounds__(BLOCK_THREADS, BLOCKS_PER_MULTIPROCESSOR)
     sum_long_lines(const __grid_constant__ Task task) {
     __shared__ uint64_t wide[CUATOM_WIDE_WORDS];
     const int w = int(threadIdx.x);
@@ -112,7 +113,7 @@ cuatom_status sum_exactly(Workspace &workspace, const cuatom_reduce_job &job) {
     if (task.split.leading < fewest)
         task.split = {fewest, fewest, length};
     CUATOM_TRY(start_gathering(workspace, task.sums));
-    CUATOM_TRY(launch(workspace, sum_long_lines, {lines * task.split.parts, FOLD_THREADS}, task));
+    CUATOM_TRY(launch(workspace, sum_long_lines, {lines * task.split.parts, BLOCK_THREADS}, task));
     return finish_gathering(workspace, task.sums);
 }
 

@@ -1,6 +1,7 @@
 /* Exact sums and scans with a thread to each part of a line. A thread's wide
  * accumulator is in local memory, and untouched while a pair of doubles will do. */
 #include "exact.cuh"
+#include "line_parts.cuh"
 #include "scan.cuh"
 
 namespace cuatom {
@@ -146,6 +147,10 @@ int64_t most_parts(const Workspace &workspace, const cuatom_operand &x) {
     return std::min(threads / x.across.count, x.along.count / shortest);
 }
 
+LineParts parts_of(const Workspace &workspace, const cuatom_scan_job &job) {
+    return LineParts::of(job.field, job.segments, job.out, most_parts(workspace, job.field.x));
+}
+
 Grid grid_for(int64_t threads) {
     return {divide_up(threads, THREADS), THREADS};
 }
@@ -165,18 +170,18 @@ cuatom_status sum_by_threads(Workspace &workspace, const cuatom_reduce_job &job)
     return task.work.parts > 1 ? finish_gathering(workspace, task.sums) : CUATOM_SUCCESS;
 }
 
+int64_t bytes_to_scan_by_threads(const Workspace &workspace, const cuatom_scan_job &job) {
+    const LineParts work = parts_of(workspace, job);
+    return work.parts > 1 ? work.threads() * int64_t(sizeof(PartSum)) : 0;
+}
+
 cuatom_status scan_by_threads(Workspace &workspace, const cuatom_scan_job &job,
-                              const ExactStart *start) {
-    Task task{LineParts::of(job.field, job.segments, job.out, most_parts(workspace, job.field.x)),
-              Pass::sum_parts,
-              {},
-              ScanRules::of(job),
-              start,
-              nullptr};
+                              const ExactStart *start, void *room) {
+    Task task{parts_of(workspace, job), Pass::sum_parts, {},
+              ScanRules::of(job),       start,           static_cast<PartSum *>(room)};
     task.rules.has_start |= job.wide_start != nullptr;
     const int64_t threads = task.work.threads();
     if (task.work.parts > 1) {
-        CUATOM_TRY(scratch(workspace, threads, task.part_sums));
         CUATOM_TRY(launch(workspace, walk_parts, grid_for(threads), task));
         CUATOM_TRY(launch(workspace, scan_part_sums,
                           grid_for(task.work.lines.count * CUATOM_WIDE_WORDS * WARP), task));

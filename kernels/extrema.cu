@@ -22,7 +22,7 @@ struct Task {
 static_assert(sizeof(Task) <= 4096);
 
 template <class T>
-__global__ void __launch_bounds__(FOLD_THREADS, FOLD_BLOCKS_PER_MULTIPROCESSOR)
+__global__ void __launch_bounds__(BLOCK_THREADS, BLOCKS_PER_MULTIPROCESSOR)
     survey_fields(const __grid_constant__ Task task) {
     const Survey &survey = task.survey[blockIdx.y];
     const FieldSource<T> source{survey.field, survey.field.x.data, survey.field.mask.data};
@@ -59,7 +59,7 @@ cuatom_status extrema(cuatom_workspace *common, const cuatom_extrema_job *jobs, 
         CUATOM_TRY(with_type(jobs->field.x.type, [&](auto zero) {
             using T = decltype(zero);
             task.split = split_lines<T>(workspace, longest, fields);
-            Grid grid{task.split.parts, FOLD_THREADS};
+            Grid grid{task.split.parts, BLOCK_THREADS};
             grid.blocks.y = fields;
             return launch(workspace, survey_fields<T>, grid, task);
         }));

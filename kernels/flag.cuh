@@ -2,7 +2,7 @@
 #ifndef CUATOM_KERNELS_FLAG_CUH
 #define CUATOM_KERNELS_FLAG_CUH
 
-#include "workspace.cuh"
+#include "launch.cuh"
 
 namespace cuatom {
 
@@ -12,7 +12,7 @@ struct Flag {
     int words;
 
     static Flag of(Workspace &workspace, int64_t blocks) {
-        return {reinterpret_cast<int *>(workspace.control->partial), int(blocks)};
+        return {workspace.control->flag, int(blocks)};
     }
 
     /* Both are for whole blocks. */

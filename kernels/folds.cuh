@@ -3,8 +3,8 @@
 #ifndef CUATOM_KERNELS_FOLDS_CUH
 #define CUATOM_KERNELS_FOLDS_CUH
 
+#include "launch.cuh"
 #include "source.cuh"
-#include "workspace.cuh"
 
 namespace cuatom {
 
@@ -83,7 +83,7 @@ struct BestFold {
 template <class T>
 struct SumFold {
     using Element = T;
-    using Partial = std::conditional_t<is_real<T>, double, uint64_t>;
+    using Partial = SumOf<T>;
 
     Partial sum = 0;
 
@@ -143,9 +143,6 @@ struct SurveyFold {
     }
 };
 
-constexpr int FOLD_THREADS = 256;
-constexpr int FOLD_BLOCKS_PER_MULTIPROCESSOR = 4;
-
 /* One thread's join of partial[first], partial[first + step], ... before `end`. */
 template <class Fold>
 __device__ auto join_partials(const typename Fold::Partial *partial, int64_t first, int64_t step,
@@ -173,8 +170,8 @@ struct Share {
 
 template <class T>
 Split split_lines(const Workspace &workspace, int64_t length, int64_t lines) {
-    constexpr int64_t tile = FOLD_THREADS * DenseSource<T>::BATCH;
-    const int64_t resident = FOLD_BLOCKS_PER_MULTIPROCESSOR * workspace.multiprocessors;
+    constexpr int64_t tile = BLOCK_THREADS * DenseSource<T>::BATCH;
+    const int64_t resident = resident_blocks(workspace);
     const auto evenly = [&](int64_t blocks) {
         const auto parts = unsigned(std::clamp<int64_t>(
             std::min<int64_t>(blocks, Control::SLOTS) / lines, 1, divide_up(length, tile)));
@@ -194,7 +191,7 @@ Split split_lines(const Workspace &workspace, int64_t length, int64_t lines) {
 template <class Source, class Take>
 __device__ void read_part(const Source &source, int64_t length, const Split &split, unsigned part,
                           Take take) {
-    constexpr int64_t per_warp = WARP * Source::BATCH, per_block = FOLD_THREADS * Source::BATCH;
+    constexpr int64_t per_warp = WARP * Source::BATCH, per_block = BLOCK_THREADS * Source::BATCH;
     const bool leads = part < split.leading;
     const int64_t begin =
         leads ? part * per_block : split.leading_length + (part - split.leading) * per_block;

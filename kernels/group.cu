@@ -1,8 +1,8 @@
 /* The stable permutation that groups keys: CUB's radix sort over just the bits in use. */
 #include <cub/device/device_radix_sort.cuh>
 
+#include "launch.cuh"
 #include "walk.cuh"
-#include "workspace.cuh"
 
 namespace cuatom {
 namespace {
@@ -56,8 +56,7 @@ cuatom_status group(cuatom_workspace *common, const cuatom_group_job *job) {
     CUATOM_TRY(sort());
     if (particle.Current() == job->permutation)
         return CUATOM_SUCCESS;
-    return workspace.backend->transfer(common, job->permutation, particle.Current(),
-                                       count * sizeof(int));
+    return transfer(common, job->permutation, particle.Current(), count * sizeof(int));
 }
 
 } // namespace cuatom

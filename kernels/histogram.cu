@@ -1,5 +1,7 @@
 /* Histograms of one to three variables. */
 #include "axis.cuh"
+#include "exact.cuh"
+#include "fault.cuh"
 #include "table.cuh"
 
 namespace cuatom {
@@ -16,6 +18,8 @@ struct Task {
     cuatom_fault *fault;
     TablePlan plan;
     cuatom_limb_table exact;
+    Control *control;
+    bool streams;
 };
 
 /* Fits ranges to the data, writes edges and checks given ones; blockIdx.y is the variable. */
@@ -37,8 +41,7 @@ __global__ void prepare_axes(const __grid_constant__ Task task) {
         });
     else if (axis.job.edges)
         stride_over(bins.bins + 1, [&](int64_t k) { axis.job.edges[k] = cuatom_edge(&bins, k); });
-    if (lane() == __ffs(int(__ballot_sync(ALL_LANES, bad >= 0))) - 1)
-        raise(task.fault, bad);
+    raise_if(bad >= 0, task.fault, bad);
     task.bad_edges.set(blockIdx.y * gridDim.x + blockIdx.x, bad >= 0);
 }
 
@@ -82,20 +85,45 @@ __device__ unsigned plain_cell(const Task &task, T x, bool chosen) {
     return chosen && cell < task.plan.cells ? cell : NO_CELL;
 }
 
-template <class T>
-__global__ void __launch_bounds__(TABLE_THREADS, 1) count_plain(const __grid_constant__ Task task) {
+template <class T, class Total>
+__device__ void count_dense(const Task &task, const TablePlan &plan, Total *totals) {
     constexpr int batch = DenseSource<T>::BATCH;
-    const DenseSource<T> source{reinterpret_cast<const T *>(task.field.x.data)};
-    Table<Counting> table(task.plan, {static_cast<int64_t *>(task.counts)});
-    table.fill<batch>(task.count, [&](int64_t first) {
+    const DenseSource<T> source{reinterpret_cast<const T *>(task.field.x.data), task.streams};
+    Table<Counting<Total>> table(plan, {totals});
+    table.template fill<batch>(task.count, [&](int64_t first) {
         unsigned cell[batch];
         source.read(first, task.count, [&](const auto &item, unsigned chosen, auto) {
 #pragma unroll
             for (int k = 0; k < batch; k++)
                 cell[k] = plain_cell(task, item[k], has(chosen, k));
         });
-        table.add<batch>([&](int k) { return Sample<int>{cell[k], 1}; });
+        table.template add<batch>([&](int k) { return Sample<int>{cell[k], 1}; });
     });
+}
+
+template <class T>
+__global__ void __launch_bounds__(TABLE_THREADS, 1) count_plain(const __grid_constant__ Task task) {
+    count_dense<T>(task, task.plan, static_cast<int64_t *>(task.counts));
+}
+
+/* Few cells are summed in the control block, which is zero already, and the last
+ * block moves them out. That saves the launch that would clear the counts. */
+template <class T>
+__global__ void __launch_bounds__(TABLE_THREADS, 1) count_few(const __grid_constant__ Task task) {
+    unsigned *const totals = task.control->counter + 1;
+    count_dense<T>(task, {0, task.plan.cells, 1, 0, 0, 0, 0}, totals);
+    __syncthreads();
+    if (!arrives_last(task.control->counter, gridDim.x))
+        return;
+    for (unsigned cell = threadIdx.x; cell < task.plan.cells; cell += TABLE_THREADS) {
+        static_cast<int64_t *>(task.counts)[cell] = totals[cell];
+        totals[cell] = 0;
+    }
+}
+
+bool is_few(const cuatom_histogram_job &job) {
+    return job.cells < Control::COUNTERS && job.field.x.along.count <= UINT32_MAX &&
+           !job.accumulate && !job.axis[0].edges;
 }
 
 /* Gives a strip's cells in this launch's window of the table. */
@@ -153,8 +181,8 @@ __global__ void __launch_bounds__(TABLE_THREADS, 1) tally(const __grid_constant_
         }
     };
     if constexpr (kind == Tally::counts)
-        fill_table<int>(task.plan, Counting{static_cast<int64_t *>(task.counts)}, task.count,
-                        strip);
+        fill_table<int>(task.plan, Counting<int64_t>{static_cast<int64_t *>(task.counts)},
+                        task.count, strip);
     else if constexpr (kind == Tally::weights)
         fill_table<double>(task.plan, Adding<double>{static_cast<double *>(task.counts)},
                            task.count, strip);
@@ -231,6 +259,37 @@ cuatom_status prepare(Workspace &workspace, const cuatom_histogram_job &job, Tas
     return launch(workspace, clear_counts, striding_grid(workspace, job.cells), task);
 }
 
+cuatom_status weigh_exactly(Workspace &workspace, const cuatom_histogram_job &job, Task &task) {
+    const auto kernel = tally_for<Tally::exact_weights>(cuatom_is_real(job.field.x.type));
+    const LimbSums sums{job.exact,  job.cells,      task.count,    job.counts,
+                        CUATOM_F64, job.accumulate, task.bad_edges};
+    CUATOM_TRY(clear_limbs(workspace, sums));
+    CUATOM_TRY(fill_counts<Adding<int64_t>>(workspace, kernel, ITEMS, task));
+    return round_limbs(workspace, sums);
+}
+
+template <class T>
+cuatom_status histogram_of(Workspace &workspace, const cuatom_histogram_job &job, Task &task) {
+    constexpr int batch = DenseSource<T>::BATCH;
+    const bool plain = is_plain<T>(job);
+    if (plain && is_few(job)) {
+        task.plan.cells = unsigned(job.cells);
+        const int bytes = int(job.cells * sizeof(int));
+        return launch(workspace, count_few<T>,
+                      {table_blocks(workspace, task.count, batch), TABLE_THREADS, bytes}, task);
+    }
+    CUATOM_TRY(prepare(workspace, job, task));
+    if (job.exact.span)
+        return weigh_exactly(workspace, job, task);
+    if (job.weights.type)
+        return fill_counts<Adding<double>>(workspace, tally_for<Tally::weights>(is_real<T>), ITEMS,
+                                           task);
+    if (plain)
+        return fill_counts<Counting<int64_t>>(workspace, count_plain<T>, batch, task);
+    return fill_counts<Counting<int64_t>>(workspace, tally_for<Tally::counts>(is_real<T>), ITEMS,
+                                          task);
+}
+
 } // namespace
 
 cuatom_status histogram(cuatom_workspace *common, const cuatom_histogram_job *job) {
@@ -246,24 +305,11 @@ cuatom_status histogram(cuatom_workspace *common, const cuatom_histogram_job *jo
               {},
               &workspace.faults[CUATOM_FAULT_EDGES],
               {},
-              job->exact};
-    CUATOM_TRY(prepare(workspace, *job, task));
-    const bool real = cuatom_is_real(job->field.x.type);
-    if (job->exact.span) {
-        const LimbSums sums{job->exact, job->cells,      task.count,    job->counts,
-                            CUATOM_F64, job->accumulate, task.bad_edges};
-        CUATOM_TRY(clear_limbs(workspace, sums));
-        CUATOM_TRY(fill_counts<Adding<int64_t>>(workspace, tally_for<Tally::exact_weights>(real),
-                                                ITEMS, task));
-        return round_limbs(workspace, sums);
-    }
-    if (job->weights.type)
-        return fill_counts<Adding<double>>(workspace, tally_for<Tally::weights>(real), ITEMS, task);
+              job->exact,
+              workspace.control,
+              workspace.outgrows_cache(job->field.x)};
     return with_type(job->field.x.type, [&](auto zero) {
-        using T = decltype(zero);
-        if (is_plain<T>(*job))
-            return fill_counts<Counting>(workspace, count_plain<T>, DenseSource<T>::BATCH, task);
-        return fill_counts<Counting>(workspace, tally_for<Tally::counts>(real), ITEMS, task);
+        return histogram_of<decltype(zero)>(workspace, *job, task);
     });
 }
 

@@ -6,8 +6,8 @@
 #ifndef CUATOM_KERNELS_LEDGER_CUH
 #define CUATOM_KERNELS_LEDGER_CUH
 
+#include "launch.cuh"
 #include "warp.cuh"
-#include "workspace.cuh"
 
 namespace cuatom {
 
@@ -29,14 +29,17 @@ class Ledger {
 
     unsigned tiles;
 
-    /* A small ledger lives in the control block, and its last reader clears it. */
+    /* A small ledger lives in the control block, where stamps tell a launch's entries from older
+     * ones. */
     template <class Op>
     cuatom_status open(Workspace &workspace, int64_t tile_count) {
+        const int64_t entries = (tile_count + tile_count / WARP) * WIDTH<Op>;
+        const bool is_small = entries <= Control::LEDGER_ENTRIES;
         tiles = unsigned(tile_count);
-        entries = (tiles + divide_up(tiles, WARP)) * WIDTH<Op>;
-        counter = workspace.control->counter;
-        entry = workspace.control->ledger;
-        if (is_small())
+        control = workspace.control;
+        entry = control->ledger;
+        written_in_control = is_small ? unsigned(entries) : 0;
+        if (is_small)
             return CUATOM_SUCCESS;
         CUATOM_TRY(scratch(workspace, entries, entry));
         return fill_bytes(workspace, entry, 0, entries * int64_t(sizeof *entry));
@@ -44,11 +47,16 @@ class Ledger {
 
     /* Blocks start in no promised order. With tickets, a tile waits only for running blocks. */
     __device__ unsigned take_tile() const {
-        __shared__ unsigned ticket;
-        if (threadIdx.x == 0)
-            ticket = atomicInc(&counter[0], tiles - 1);
+        if (threadIdx.x == 0) {
+            const unsigned long long drawn = atomicAdd(&control->tickets, 1ULL);
+            const auto launch = unsigned(drawn >> 32);
+            const unsigned tile = unsigned(drawn);
+            ticket() = {tile, launch << STAMP_SHIFT};
+            if (tile == tiles - 1)
+                close(launch);
+        }
         __syncthreads();
-        return ticket;
+        return ticket().tile;
     }
 
     /* Gives each warp the fold of everything before it, from its last lane's `own`. */
@@ -70,34 +78,41 @@ class Ledger {
         return of_warp[warp()];
     }
 
-    __host__ __device__ bool is_small() const { return entries <= Control::LEDGER_ENTRIES; }
-
-    /* For every block if the ledger is small. True in the last to get here. */
-    __device__ bool close() const {
-        if (!arrives_last(&counter[1], tiles))
-            return false;
-        for (unsigned i = threadIdx.x; is_small() && i < entries; i += blockDim.x)
-            entry[i] = {0, 0};
-        return true;
-    }
-
   private:
     /* An entry is two words, each with 32 bits of the value and the whole tag, so a
      * reader can tell a torn entry without any ordering between them. */
     enum Tag : unsigned { EMPTY = 0, HAS_HEAD = 1, SUM = 2, PREFIX = 4 };
+    static constexpr int STAMP_SHIFT = 3; /* the rest of a tag counts launches */
 
     template <class Op>
     static constexpr int WIDTH = sizeof(typename Op::Value) / sizeof(uint64_t);
 
-    int64_t entries;
-    unsigned *counter;
-    ulonglong2 *entry; /* WIDTH for each tile, then for each group */
+    Control *control;
+    unsigned written_in_control;
+    ulonglong2 *entry; /* WIDTH for each tile, then for each whole group */
+
+    struct Ticket {
+        unsigned tile, stamp;
+    };
+
+    static __device__ Ticket &ticket() {
+        __shared__ Ticket of_block;
+        return of_block;
+    }
+
+    /* Each launch also wipes one old entry, so that none lasts until its stamp comes round again.
+     */
+    __device__ void close(unsigned launch) const {
+        atomicExch(&control->tickets, (launch + 1ULL) << 32);
+        if (launch % Control::LEDGER_ENTRIES >= written_in_control)
+            control->ledger[launch % Control::LEDGER_ENTRIES] = {0, 0};
+    }
 
     template <class Op>
     __device__ void publish(unsigned i, Run<Op> run, Tag kind) const {
         uint64_t bits[WIDTH<Op>];
         memcpy(bits, &run.value, sizeof bits);
-        const uint64_t tag = uint64_t(kind | run.has_head) << 32;
+        const uint64_t tag = uint64_t(ticket().stamp | kind | run.has_head) << 32;
 #pragma unroll
         for (int w = 0; w < WIDTH<Op>; w++)
             if (lane() == 0)
@@ -123,7 +138,8 @@ class Ledger {
         }
         memcpy(&run.value, bits, sizeof bits);
         run.has_head = int(tag & HAS_HEAD);
-        return torn ? unsigned(EMPTY) : tag & ~HAS_HEAD;
+        tag ^= ticket().stamp;
+        return (torn | tag >> STAMP_SHIFT) ? unsigned(EMPTY) : tag & ~HAS_HEAD;
     }
 
     template <class Op>

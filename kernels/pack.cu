@@ -1,5 +1,6 @@
 /* Lists the selected elements in one pass. A tile keeps only a bit for each
  * element while its offset arrives, and fetches the values afterwards. */
+#include "fault.cuh"
 #include "scan.cuh"
 
 namespace cuatom {
@@ -25,6 +26,7 @@ struct Task {
     List values, indices;
     int64_t count, room, first_index;
     int slab;
+    unsigned *finished;
     int64_t *total; /* scratch, for the last block to finish */
     int64_t *selected;
     cuatom_fault *fault;
@@ -129,13 +131,12 @@ __global__ void __launch_bounds__(Ledger::MOST_WARPS *WARP, 2)
 
     /* The host takes the count's arrival to mean that the lists are complete. */
     __syncthreads();
-    if (!task.ledger.close() || threadIdx.x != 0)
+    if (!arrives_last(task.finished, gridDim.x) || threadIdx.x != 0)
         return;
     const int64_t total = *task.total;
-    if (total > task.room) {
+    if (total > task.room)
         raise(task.fault, total);
-        __threadfence_system();
-    }
+    __threadfence_system();
     if (task.selected)
         *task.selected = total;
 }
@@ -155,7 +156,8 @@ cuatom_status pack(cuatom_workspace *common, const cuatom_pack_job *job) {
               job->room,
               job->fortran,
               slab,
-              &workspace.control->partial->count,
+              workspace.control->counter,
+              &workspace.control->total,
               job->selected,
               &workspace.faults[CUATOM_FAULT_ROOM],
               Ledger()};

@@ -1,6 +1,6 @@
 /* Copies a result between layouts. */
+#include "launch.cuh"
 #include "walk.cuh"
-#include "workspace.cuh"
 
 namespace cuatom {
 namespace {

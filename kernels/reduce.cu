@@ -29,16 +29,17 @@ __device__ void report_line(const cuatom_report &report, int64_t line,
 struct DenseTask {
     const void *x;
     int64_t count;
+    bool streams;
     Split split;
     Control *control;
     cuatom_report report;
 };
 
 template <class Fold, class T = typename Fold::Element>
-__global__ void __launch_bounds__(FOLD_THREADS, FOLD_BLOCKS_PER_MULTIPROCESSOR)
+__global__ void __launch_bounds__(BLOCK_THREADS, BLOCKS_PER_MULTIPROCESSOR)
     reduce_dense(const __grid_constant__ DenseTask task) {
-    fold_line(Fold(task.report.op), DenseSource<T>{static_cast<const T *>(task.x)}, task.count,
-              task.split, {0, blockIdx.x, gridDim.x, task.control},
+    fold_line(Fold(task.report.op), DenseSource<T>{static_cast<const T *>(task.x), task.streams},
+              task.count, task.split, {0, blockIdx.x, gridDim.x, task.control},
               [&](auto result) { report_line<T>(task.report, 0, result); });
 }
 
@@ -51,11 +52,11 @@ struct LongTask {
 
 /* Blocks to a line, for long lines. */
 template <class Fold, class T = typename Fold::Element>
-__global__ void __launch_bounds__(FOLD_THREADS, FOLD_BLOCKS_PER_MULTIPROCESSOR)
+__global__ void __launch_bounds__(BLOCK_THREADS, BLOCKS_PER_MULTIPROCESSOR)
     reduce_long_lines(const __grid_constant__ LongTask task) {
-    const unsigned line = blockIdx.x / task.split.parts, part = blockIdx.x % task.split.parts;
+    const unsigned line = blockIdx.x / task.split.parts;
     fold_line(Fold(task.report.op), task.lines.line<T>(line), task.lines.length, task.split,
-              {line, part, task.split.parts, task.control},
+              {line, blockIdx.x % task.split.parts, task.split.parts, task.control},
               [&](auto result) { report_line<T>(task.report, line, result); });
 }
 
@@ -106,11 +107,11 @@ __device__ void fold_row(Fold &fold, const ManyTask &task, const FieldSource<T> 
 
 /* Threads to a line, for short lines and for interleaved ones. */
 template <class Fold, class T = typename Fold::Element>
-__global__ void __launch_bounds__(FOLD_THREADS, FOLD_BLOCKS_PER_MULTIPROCESSOR)
+__global__ void __launch_bounds__(BLOCK_THREADS, BLOCKS_PER_MULTIPROCESSOR)
     reduce_many_lines(const __grid_constant__ ManyTask task) {
     const Lines &lines = task.lines;
     const int64_t team =
-        (int64_t(blockIdx.x) * FOLD_THREADS + threadIdx.x) >> (__ffs(task.lanes) - 1);
+        (int64_t(blockIdx.x) * BLOCK_THREADS + threadIdx.x) >> (__ffs(task.lanes) - 1);
     const unsigned member = lane() & (task.lanes - 1);
     const unsigned part = task.parts > 1 ? unsigned(team) / unsigned(lines.count) : 0;
     const int64_t line = team - part * lines.count;
@@ -145,8 +146,7 @@ __global__ void join_parts(const __grid_constant__ ManyTask task) {
 
 /* Splits interleaved lines until the GPU is full, within the bound on scratch. */
 int64_t threads_per_line(const Workspace &workspace, const Lines &lines) {
-    const int64_t resident =
-        int64_t(workspace.multiprocessors) * FOLD_BLOCKS_PER_MULTIPROCESSOR * FOLD_THREADS;
+    const int64_t resident = resident_blocks(workspace) * BLOCK_THREADS;
     if (lines.count >= resident)
         return 1;
     const int64_t one_wave = std::min(resident / lines.count, lines.length / (2 * ITEMS));
@@ -195,13 +195,13 @@ cuatom_status reduce_by_threads(Workspace &workspace, ManyTask task) {
         CUATOM_TRY(scratch(workspace, count * task.parts, partial));
         task.partial = partial;
     }
-    const int64_t blocks = divide_up(count * task.lanes * task.parts, FOLD_THREADS);
-    CUATOM_TRY(launch(workspace, reduce_many_lines<Fold>, {blocks, FOLD_THREADS}, task));
+    const int64_t blocks = divide_up(count * task.lanes * task.parts, BLOCK_THREADS);
+    CUATOM_TRY(launch(workspace, reduce_many_lines<Fold>, {blocks, BLOCK_THREADS}, task));
     if (task.parts == 1)
         return CUATOM_SUCCESS;
-    Grid grid{count, task.parts > 4 * WARP ? FOLD_THREADS : WARP};
+    Grid grid{count, task.parts > 4 * WARP ? BLOCK_THREADS : WARP};
     grid.blocks.y = unsigned(std::max<int64_t>(
-        1, std::min<int64_t>(task.parts / (4 * FOLD_THREADS), Control::SLOTS / count)));
+        1, std::min<int64_t>(task.parts / (4 * BLOCK_THREADS), Control::SLOTS / count)));
     return launch(workspace, join_parts<Fold>, grid, task);
 }
 
@@ -214,7 +214,7 @@ cuatom_status reduce_lines(Workspace &workspace, const cuatom_reduce_job &job) {
         return reduce_by_threads<Fold>(workspace, plan_threads(workspace, job));
     const LongTask task{Lines::of(job.field), split_lines<T>(workspace, length, count),
                         workspace.control, job.report};
-    return launch(workspace, reduce_long_lines<Fold>, {count * task.split.parts, FOLD_THREADS},
+    return launch(workspace, reduce_long_lines<Fold>, {count * task.split.parts, BLOCK_THREADS},
                   task);
 }
 
@@ -223,9 +223,13 @@ cuatom_status reduce_with(Workspace &workspace, const cuatom_reduce_job &job) {
     if (!DenseSource<T>::suits(job.field))
         return reduce_lines<Fold>(workspace, job);
     const int64_t count = job.field.x.along.count;
-    const DenseTask task{job.field.x.data, count, split_lines<T>(workspace, count, 1),
-                         workspace.control, job.report};
-    return launch(workspace, reduce_dense<Fold>, {task.split.parts, FOLD_THREADS}, task);
+    const DenseTask task{job.field.x.data,
+                         count,
+                         workspace.outgrows_cache(job.field.x),
+                         split_lines<T>(workspace, count, 1),
+                         workspace.control,
+                         job.report};
+    return launch(workspace, reduce_dense<Fold>, {task.split.parts, BLOCK_THREADS}, task);
 }
 
 } // namespace

@@ -2,12 +2,11 @@
  * the GPU they are cut into parts, whose sums a first pass finds. */
 #include <cmath>
 
+#include "line_parts.cuh"
 #include "scan.cuh"
 
 namespace cuatom {
 namespace {
-
-constexpr int THREADS = 256, BLOCKS_PER_MULTIPROCESSOR = 4;
 
 struct Task {
     LineParts work;
@@ -17,15 +16,15 @@ struct Task {
 };
 
 template <class Op>
-__global__ void __launch_bounds__(THREADS, BLOCKS_PER_MULTIPROCESSOR)
+__global__ void __launch_bounds__(BLOCK_THREADS, BLOCKS_PER_MULTIPROCESSOR)
     scan_lines(const __grid_constant__ Task task) {
     using In = typename Op::In;
     const Lines &lines = task.work.lines;
-    const int64_t thread = int64_t(blockIdx.x) * THREADS + threadIdx.x;
+    const int64_t thread = int64_t(blockIdx.x) * BLOCK_THREADS + threadIdx.x;
     if (thread >= task.work.threads())
         return;
     const bool all_alike =
-        task.work.parts == 1 && (blockIdx.x + 1LL) * THREADS <= task.work.threads();
+        task.work.parts == 1 && (blockIdx.x + 1LL) * BLOCK_THREADS <= task.work.threads();
     const auto [part, line, begin, end] = task.work.piece(thread);
 
     auto *const sums = static_cast<Run<Op> *>(task.sums);
@@ -65,8 +64,7 @@ __global__ void __launch_bounds__(THREADS, BLOCKS_PER_MULTIPROCESSOR)
 
 /* A thread folds the sums of all the parts before its own, which limits their number. */
 int64_t most_parts(const Workspace &workspace, const cuatom_operand &x) {
-    const int64_t resident =
-        int64_t(workspace.multiprocessors) * BLOCKS_PER_MULTIPROCESSOR * THREADS;
+    const int64_t resident = resident_blocks(workspace) * BLOCK_THREADS;
     const int64_t parts =
         std::min(resident / x.across.count, int64_t(std::sqrt(x.along.count)) / 2);
     return parts < 4 ? 1 : parts;
@@ -78,7 +76,7 @@ cuatom_status scan_across(Workspace &workspace, const cuatom_scan_job &job) {
     Task task{LineParts::of(job.field, job.segments, job.out, most_parts(workspace, job.field.x)),
               ScanRules::of(job), false, nullptr};
     const int64_t threads = task.work.threads();
-    const Grid grid{divide_up(threads, THREADS), THREADS};
+    const Grid grid{divide_up(threads, BLOCK_THREADS), BLOCK_THREADS};
     return with_scan_operator(job, [&](auto op) {
         using Op = decltype(op);
         if (task.work.parts > 1) {

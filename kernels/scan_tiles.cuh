@@ -5,6 +5,7 @@
 #define CUATOM_KERNELS_SCAN_TILES_CUH
 
 #include "cuatom_device.cuh"
+#include "line_parts.cuh"
 #include "scan.cuh"
 #include "slab.cuh"
 
@@ -61,7 +62,7 @@ __device__ void scan_tile(const TileTask &task, const Rules &rules, typename Op:
 
     const unsigned tile = task.ledger.take_tile();
     const int64_t first = (int64_t(tile) * warps() + warp()) * S::SIZE;
-    const S slab{dynamic_shared<Slot>() + warp() * S::SIZE, first,
+    const S slab{S::place_like(task.field.x) + warp() * S::SIZE, first,
                  int(min(max(task.count - first, 0L), int64_t(S::SIZE)))};
     slab.template start_loading<In>(task.field.x);
     if (!plain) {
@@ -110,8 +111,6 @@ __device__ void scan_tile(const TileTask &task, const Rules &rules, typename Op:
         report_total<Op>(0, running, rules);
     __syncwarp();
     slab.write(task.out);
-    if (task.ledger.is_small())
-        task.ledger.close();
 }
 
 /* Large tiles wait least; small inputs take smaller ones, to use more of the GPU. */
@@ -120,7 +119,7 @@ inline int warps_per_tile(const Workspace &workspace, int64_t slabs, int slab_by
     const int shared =
         std::min(workspace.shared_per_block, workspace.shared_per_multiprocessor / 2 - reserved);
     const int64_t spread = std::max<int64_t>(4, divide_up(slabs, 2 * workspace.multiprocessors));
-    return int(std::min<int64_t>({Ledger::MOST_WARPS, shared / slab_bytes, spread}));
+    return int(std::min<int64_t>({Ledger::MOST_WARPS, (shared - CACHE_LINE) / slab_bytes, spread}));
 }
 
 inline bool is_plain(const cuatom_scan_job &job) {
@@ -148,7 +147,8 @@ cuatom_status launch_tiles(Workspace &workspace, void (*kernel)(TileTask),
     const int64_t slabs = divide_up(task.count, S::SIZE);
     const int warps = warps_per_tile(workspace, slabs, S::BYTES);
     CUATOM_TRY(task.ledger.open<Op>(workspace, divide_up(slabs, warps)));
-    return launch(workspace, kernel, {task.ledger.tiles, warps * WARP, warps * S::BYTES}, task);
+    return launch(workspace, kernel,
+                  {task.ledger.tiles, warps * WARP, warps * S::BYTES + CACHE_LINE}, task);
 }
 
 } // namespace cuatom

@@ -1,4 +1,6 @@
 /* Folds elements into a table by slot. */
+#include "exact.cuh"
+#include "fault.cuh"
 #include "table.cuh"
 
 namespace cuatom {
@@ -89,8 +91,7 @@ __device__ void offer(const Task &task, Fill fill, Convert convert) {
             term[k] = convert(offers.batch.item[k]);
         }
     });
-    if (lane() == __ffs(int(__ballot_sync(ALL_LANES, strayed))) - 1)
-        raise(task.fault, int64_t(stray + task.first_slot));
+    raise_if(strayed, task.fault, int64_t(stray + task.first_slot));
 }
 
 template <class T>
@@ -179,11 +180,10 @@ cuatom_status sum_into_limbs(Workspace &workspace, Task &task) {
 
 template <class T>
 cuatom_status locate(Workspace &workspace, const Task &task) {
-    constexpr int threads = 256;
     CUATOM_TRY(fill_bytes(workspace, task.index, -1, task.slots * int64_t(sizeof *task.index)));
     if (task.count > 0)
         CUATOM_TRY(launch(workspace, find_winners<T>,
-                          {divide_up(task.count, threads * ITEMS), threads}, task));
+                          {divide_up(task.count, BLOCK_THREADS * ITEMS), BLOCK_THREADS}, task));
     if (task.first_slot == 0)
         return CUATOM_SUCCESS;
     return launch(workspace, count_from_one, striding_grid(workspace, task.slots), task);

@@ -4,9 +4,12 @@
 
 #include <cuda_pipeline_primitives.h>
 
+#include "cuatom_device.cuh"
 #include "walk.cuh"
 
 namespace cuatom {
+
+constexpr int CACHE_LINE = 128;
 
 /* A warp's part of a tile. Rows are odd, so that lanes use different banks, and
  * as long as lets two tiles share a multiprocessor that has 228 KB. */
@@ -20,6 +23,13 @@ struct Slab {
     Slot *slot;
     int64_t first;
     int count; /* of the elements that exist */
+
+    /* Where a block's slabs start, so that they lie in cache lines as x does. */
+    static __device__ Slot *place_like(const Array &x) {
+        Slot *const start = dynamic_shared<Slot>();
+        const unsigned shift = (holds_slots(x) ? past_line(x.data) : 0) - past_line(start);
+        return start + shift % (CACHE_LINE / sizeof(Slot));
+    }
 
     __device__ Slot *row() const { return slot + lane() * ROW; }
 
@@ -37,32 +47,39 @@ struct Slab {
         }
     }
 
-    /* The same for 16 bytes at a time, where the array allows it. */
+    /* The same for 16 bytes at a time, if the array lies as the slab does. */
     template <class Visit>
     __device__ bool pair_vectors_with(const Array &array, Visit visit) const {
-        if (count < SIZE || !array.takes_vectors() || cuatom_type_size(array.type) != sizeof(Slot))
+        Slot *const element = global<Slot>(array.data) + first;
+        if (!holds_slots(array) || past_line(element) % VECTOR != past_line(slot) % VECTOR)
             return false;
-        auto *const vector = reinterpret_cast<uint4 *>(array.data + first * sizeof(Slot));
+        /* The warp's accesses start on cache lines. */
+        const int own = lane() * VECTOR - past_line(element);
 #pragma unroll
-        for (int from = 0; from < BYTES / 16; from += WARP)
-            if (from + lane() < BYTES / 16)
-                visit(vector + from + lane(), reinterpret_cast<uint4 *>(slot) + from + lane());
+        for (int from = 0; from < SIZE + CACHE_LINE / sizeof(Slot); from += WARP * VECTOR)
+            if (const int i = own + from; (from > 0 || i >= 0) && i + VECTOR <= count)
+                visit(reinterpret_cast<uint4 *>(element + i), reinterpret_cast<uint4 *>(slot + i));
+        const int head = min(count, own & (VECTOR - 1)), tail = (count - head) % VECTOR;
+        if (const int i = lane() < head ? lane() : count - 1 - (lane() - head);
+            lane() < head + tail)
+            visit(element + i, slot + i);
         return true;
     }
 
     template <class In>
     __device__ void start_loading(const Array &x) const {
-        if (!pair_vectors_with(
-                x, [](uint4 *from, uint4 *to) { __pipeline_memcpy_async(to, from, sizeof *to); }))
-            pair_with<In>(
-                x, [](In *from, Slot *to) { __pipeline_memcpy_async(to, from, sizeof(In)); });
+        const auto load = [](auto *from, void *to) {
+            __pipeline_memcpy_async(to, from, sizeof *from);
+        };
+        if (!pair_vectors_with(x, load))
+            pair_with<In>(x, load);
         __pipeline_commit();
         for (int i = count + lane(); i < SIZE; i += WARP)
             slot[i] = 0;
     }
 
     __device__ void write(const Array &out) const {
-        if (!pair_vectors_with(out, [](uint4 *to, const uint4 *from) { __stcs(to, *from); }))
+        if (!pair_vectors_with(out, [](auto *to, const auto *from) { __stcs(to, *from); }))
             pair_with<Slot>(out, [](Slot *to, const Slot *from) { *to = *from; });
     }
 
@@ -98,11 +115,22 @@ struct Slab {
     __device__ uint64_t row_exists() const {
         return (uint64_t(1) << min(max(count - lane() * ROW, 0), ROW)) - 1;
     }
+
+  private:
+    static constexpr int VECTOR = sizeof(uint4) / sizeof(Slot);
+
+    static __device__ bool holds_slots(const Array &array) {
+        return array.is_dense() && array.walk.stride == sizeof(Slot);
+    }
+
+    static __device__ int past_line(const void *address) {
+        return int(reinterpret_cast<uintptr_t>(address) % CACHE_LINE / sizeof(Slot));
+    }
 };
 
 /* Asks the L2 cache for a slab that a later tile will load. */
 __device__ inline void prefetch(const Array &array, int64_t first, int size, int64_t count) {
-    constexpr int line = 128;
+    constexpr int line = CACHE_LINE;
     const int element = cuatom_type_size(array.type);
     if (!array.type || llabs(array.walk.stride) != element || first + size > count)
         return;

@@ -16,6 +16,9 @@ template <class T>
 using Word = std::conditional_t<sizeof(T) == 8, uint64_t, uint32_t>;
 
 template <class T>
+using SumOf = std::conditional_t<is_real<T>, double, uint64_t>;
+
+template <class T>
 using Key = std::make_signed_t<Word<T>>;
 
 #define CUATOM_KEY_OVERLOAD(suffix, T, TYPE)                                                       \
@@ -73,6 +76,7 @@ struct DenseSource {
     static constexpr int BATCH = 4 * VECTOR;
 
     const T *x;
+    bool streams; /* an array that the L2 cache could not keep is read a little faster past it */
 
     static bool suits(const cuatom_field &field) {
         return !field.mask.type && !field.filter.absolute && !field.filter.bounded &&
@@ -103,17 +107,21 @@ struct DenseSource {
     }
 
   private:
-    static __device__ void read_whole(const T *from, T (&item)[BATCH]) {
-        if (reinterpret_cast<uintptr_t>(from) % sizeof(uint4) != 0) {
+    __device__ void read_whole(const T *from, T (&item)[BATCH]) const {
+        if (reinterpret_cast<uintptr_t>(from) % sizeof(uint4) != 0)
+            read_as<T>(from, item, [](const T *at) { return __ldg(at); });
+        else if (streams)
+            read_as<uint4>(from, item, [](const uint4 *at) { return __ldcs(at); });
+        else
+            read_as<uint4>(from, item, [](const uint4 *at) { return __ldg(at); });
+    }
+
+    template <class Unit, class Load>
+    static __device__ void read_as(const T *from, T (&item)[BATCH], Load load) {
 #pragma unroll
-            for (int k = 0; k < BATCH; k++)
-                item[k] = __ldg(from + place(k));
-            return;
-        }
-#pragma unroll
-        for (int k = 0; k < BATCH; k += VECTOR) {
-            const uint4 vector = __ldcs(reinterpret_cast<const uint4 *>(from + place(k)));
-            memcpy(item + k, &vector, sizeof vector);
+        for (int k = 0; k < BATCH; k += sizeof(Unit) / sizeof(T)) {
+            const Unit unit = load(reinterpret_cast<const Unit *>(from + place(k)));
+            memcpy(item + k, &unit, sizeof unit);
         }
     }
 };

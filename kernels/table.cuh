@@ -8,9 +8,9 @@
 #define CUATOM_KERNELS_TABLE_CUH
 
 #include "cuatom_device.cuh"
-#include "exact.cuh"
+#include "launch.cuh"
+#include "shared_add.cuh"
 #include "source.cuh"
-#include "workspace.cuh"
 
 namespace cuatom {
 
@@ -22,11 +22,12 @@ constexpr int MOST_COPIES = 16;
 /* An operator has a Local type for shared memory, with none() and join(), and
  * the atomic updates to_shared() and to_global(). */
 
+template <class Total>
 struct Counting {
     using Local = int; /* signed, because a carry out of one packed field is a debt of the next */
     static constexpr bool counts = true;
 
-    int64_t *table;
+    Total *table;
 
     static __device__ Local none() { return 0; }
     static __device__ Local join(Local a, Local b) { return a + b; }

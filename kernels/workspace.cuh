@@ -1,8 +1,6 @@
-/* The CUDA back end's state, and what every launch shares. */
+/* A context's state on one GPU. */
 #ifndef CUATOM_KERNELS_WORKSPACE_CUH
 #define CUATOM_KERNELS_WORKSPACE_CUH
-
-#include <algorithm>
 
 #include "backend.h"
 #include "driver.cuh"
@@ -12,13 +10,20 @@ namespace cuatom {
 /* Device memory that a workspace always has, so that small calls are one launch. */
 struct Control {
     static constexpr int SLOTS = 4096;
-    static constexpr int LEDGER_ENTRIES = 1024 + 32;
+    static constexpr int COUNTERS = SLOTS + 1;
+    static constexpr int LEDGER_ENTRIES = 8192 + 256;
 
-    /* Every kernel leaves these two zero. */
-    unsigned counter[SLOTS];
+    unsigned counter[COUNTERS]; /* every kernel leaves these zero */
+
+    unsigned long long tickets; /* launches that used the ledger, then tiles that this one took */
     ulonglong2 ledger[LEDGER_ENTRIES];
 
-    cuatom_survey partial[SLOTS]; /* room for any kind of partial result */
+    /* Never cleared, and of any use within a call. */
+    union {
+        cuatom_survey partial[SLOTS]; /* room for any kind of partial result */
+        int flag[SLOTS];
+        int64_t total;
+    };
 };
 
 struct Workspace : cuatom_workspace {
@@ -30,89 +35,32 @@ struct Workspace : cuatom_workspace {
     int shared_per_block; /* dynamic bytes */
     int shared_per_multiprocessor;
     int cache_bytes;
+    int shares_managed_memory; /* with the host, while kernels run */
 
     Binding binding;
     unsigned long long control_id;
-    cudaEvent_t last_work;
+    cudaEvent_t last_work, last_captured;
     bool unfinished;
+    unsigned long long capture, last_capture; /* of this call and of last_captured */
+
+    bool outgrows_cache(const cuatom_operand &x) const {
+        return x.along.count * cuatom_type_size(x.type) > cache_bytes;
+    }
 };
 
 inline Workspace &gpu(cuatom_workspace *workspace) {
     return *static_cast<Workspace *>(workspace);
 }
 
-template <class T>
-cuatom_status scratch(Workspace &workspace, int64_t count, T *&memory) {
-    memory = static_cast<T *>(cuatom_scratch(&workspace, count * int64_t(sizeof(T))));
-    return memory ? CUATOM_SUCCESS : CUATOM_ERROR_MEMORY;
-}
-
-inline cuatom_status fill_bytes(Workspace &workspace, void *memory, int value, int64_t bytes) {
-    return check(cudaMemsetAsync(memory, value, bytes, workspace.stream), "clearing memory");
-}
-
-struct Grid {
-    dim3 blocks;
-    int threads;
-    int shared = 0;
-
-    Grid(int64_t blocks, int threads, int shared = 0)
-        : blocks(unsigned(blocks)), threads(threads), shared(shared) {}
-};
-
-cuatom_status launch_kernel(Workspace &workspace, const void *kernel, Grid grid, const void *task);
-
-/* Each kernel takes one struct. */
-template <class Task>
-cuatom_status launch(Workspace &workspace, void (*kernel)(Task), Grid grid, const Task &task) {
-    return launch_kernel(workspace, reinterpret_cast<const void *>(kernel), grid, &task);
-}
-
-__host__ __device__ constexpr int64_t divide_up(int64_t a, int64_t b) {
-    return (a + b - 1) / b;
-}
-
-/* For a kernel whose threads stride over `count` items. */
-inline Grid striding_grid(const Workspace &workspace, int64_t count) {
-    constexpr int threads = 256;
-    return {std::clamp<int64_t>(divide_up(count, threads), 1, 4 * workspace.multiprocessors),
-            threads};
-}
-
-template <class Visit>
-__device__ void stride_over(int64_t count, Visit visit) {
-    const int64_t step = int64_t(gridDim.x) * blockDim.x;
-    for (int64_t i = int64_t(blockIdx.x) * blockDim.x + threadIdx.x; i < count; i += step)
-        visit(i);
-}
-
-/* Calls `body` with a zero of the element type. */
-template <class Body>
-cuatom_status with_type(int type, Body body) {
-#define CUATOM_CASE(suffix, T, TYPE)                                                               \
-    if (type == (TYPE))                                                                            \
-        return body(T());
-    CUATOM_TYPES(CUATOM_CASE)
-#undef CUATOM_CASE
-    return cuatom_refuse("the type %d has no kernel", type);
-}
-
-/* No fence here: one in a kernel makes all its atomics wait for their results. */
-__device__ inline void raise(cuatom_fault *fault, int64_t detail) {
-    fault->detail = detail;
-    fault->raised = 1;
-}
-
-cuatom_status rearrange(cuatom_workspace *workspace, const cuatom_operand *to,
-                        const cuatom_operand *from);
-cuatom_status reduce(cuatom_workspace *workspace, const cuatom_reduce_job *job);
-cuatom_status extrema(cuatom_workspace *common, const cuatom_extrema_job *jobs, int count);
-cuatom_status histogram(cuatom_workspace *common, const cuatom_histogram_job *job);
-cuatom_status scan(cuatom_workspace *common, const cuatom_scan_job *job);
-cuatom_status scatter(cuatom_workspace *common, const cuatom_scatter_job *job);
-cuatom_status pack(cuatom_workspace *common, const cuatom_pack_job *job);
-cuatom_status group(cuatom_workspace *common, const cuatom_group_job *job);
-cuatom_status span(cuatom_workspace *workspace, const cuatom_field *field, cuatom_span *span);
+/* As struct cuatom_backend describes them. */
+cuatom_status create(int device, cuatom_workspace **created);
+void destroy(cuatom_workspace *common);
+cuatom_status enter(cuatom_workspace *common, void *stream);
+void leave(cuatom_workspace *common, bool still_running);
+cuatom_status wait(cuatom_workspace *common);
+void *allocate(cuatom_workspace *workspace, size_t bytes);
+void release(cuatom_workspace *workspace, void *address);
+cuatom_status transfer(cuatom_workspace *workspace, void *to, const void *from, size_t bytes);
 
 } // namespace cuatom
 

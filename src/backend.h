@@ -34,6 +34,7 @@ typedef struct cuatom_workspace {
     cuatom_fault *faults; /* CUATOM_FAULT_KINDS, which both sides can reach */
     char *mailbox;        /* CUATOM_MAILBOX_BYTES that both sides can reach, or NULL */
     int64_t fixed_bytes;  /* what the back end holds besides the chunks */
+    bool stream_was_set;  /* since the last call; even the same handle may be a new stream */
     bool captured;        /* the call in progress is being recorded in a graph */
     cuatom_chunk *chunks;
     struct cuatom_workspace *next;

@@ -62,6 +62,8 @@ cuatom_status cuatom_set_stream(cuatom_context *ctx, void *stream) {
         CUATOM_TRY(cuatom_gpus->device_of_stream(stream, &device));
     ctx->stream = stream;
     ctx->stream_device = device;
+    for (cuatom_workspace *workspace = ctx->workspaces; workspace; workspace = workspace->next)
+        workspace->stream_was_set = true;
     return CUATOM_SUCCESS;
 }
 

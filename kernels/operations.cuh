@@ -1,0 +1,22 @@
+/* The back end's operations, one to a file. */
+#ifndef CUATOM_KERNELS_OPERATIONS_CUH
+#define CUATOM_KERNELS_OPERATIONS_CUH
+
+#include "backend.h"
+
+namespace cuatom {
+
+cuatom_status rearrange(cuatom_workspace *workspace, const cuatom_operand *to,
+                        const cuatom_operand *from);
+cuatom_status reduce(cuatom_workspace *workspace, const cuatom_reduce_job *job);
+cuatom_status extrema(cuatom_workspace *common, const cuatom_extrema_job *jobs, int count);
+cuatom_status histogram(cuatom_workspace *common, const cuatom_histogram_job *job);
+cuatom_status scan(cuatom_workspace *common, const cuatom_scan_job *job);
+cuatom_status scatter(cuatom_workspace *common, const cuatom_scatter_job *job);
+cuatom_status pack(cuatom_workspace *common, const cuatom_pack_job *job);
+cuatom_status group(cuatom_workspace *common, const cuatom_group_job *job);
+cuatom_status span(cuatom_workspace *workspace, const cuatom_field *field, cuatom_span *span);
+
+} // namespace cuatom
+
+#endif
