@@ -109,7 +109,7 @@ void finish_row(const Rows &rows, const Result &result, FILE *tsv, Progress &pro
     progress.in_row = false;
 }
 
-// Stops early when CUDA can no longer be used. False if it never could.
+// Stops early when CUDA has failed for good. False if it never could.
 bool run_rows(const Rows &rows, const Settings &settings, FILE *tsv, Progress &progress) {
     const int gibibytes = settings.sweep ? 25 : 16;
     try {

@@ -6,6 +6,7 @@ The exit status is 1 if a result was wrong; a missed target only shows in the ta
 
 import argparse
 import csv
+import re
 import sys
 from collections import Counter, defaultdict
 from dataclasses import dataclass
@@ -21,6 +22,8 @@ FAMILIES = {
     "Packing and particles": {"pack", "particles"},
     "Exact mode": {"exact"},
 }
+SWEEP_ROW = re.compile(r".*aligned\.2\^\d+")
+LEVEL = 0.97
 HEADING = (
     "| Row | µs | Of the limit | Peers, µs | × fastest peer | Scratch, bytes | Target | Result |\n"
     "|---|--:|--:|---|--:|--:|---|---|"
@@ -80,6 +83,13 @@ class Result:
             return ""
         return f" ({self.time / self.baseline_time:.2f} × {self.baseline})"
 
+    def lead(self) -> str:
+        """The speed as a multiple of the fastest peer's, in bold where the peer wins."""
+        if not (self.peers and self.time):
+            return ""
+        ratio = round(min(self.peers.values()) / self.time, 2)
+        return f"{ratio:.2f}" if ratio >= LEVEL else f"**{ratio:.2f}**"
+
     def markdown(self) -> str:
         peers = sorted(self.peers.items(), key=lambda peer: peer[1])
         cells = [
@@ -87,7 +97,7 @@ class Result:
             f"{self.time:.1f}{self.cost()}" if self.time else "",
             f"{self.limit_time / self.time:.3f} {self.limit}" if self.limit_time else "",
             ", ".join(f"{PEER_NAMES.get(peer, peer)} {time:.1f}" for peer, time in peers),
-            f"{peers[0][1] / self.time:.2f}" if peers and self.time else "",
+            self.lead(),
             str(self.scratch),
             self.target(),
             " ".join([self.verdict(), *self.faults]).replace("|", "/"),
@@ -139,6 +149,23 @@ def family_of(result: Result) -> str:
     return next((name for name, prefixes in FAMILIES.items() if prefix in prefixes), "Reductions")
 
 
+def sweep_table(results: list[Result]) -> list[str]:
+    """A line for each work and a column for each size."""
+    leads: dict[str, dict[str, str]] = defaultdict(dict)
+    for result in results:
+        work, _, size = result.name.rpartition(".")
+        leads[work][size] = "WRONG" if result.faults else result.lead()
+    sizes = sorted({size for line in leads.values() for size in line})
+    return [
+        f"| × fastest peer | {' | '.join(sizes)} |",
+        "|---|" + "--:|" * len(sizes),
+        *(
+            f"| `{work}` | {' | '.join(line.get(size, '') for size in sizes)} |"
+            for work, line in leads.items()
+        ),
+    ]
+
+
 def read_results(parser: argparse.ArgumentParser, paths: list[Path]) -> list[Result]:
     """Exits with a message if the files cannot be used."""
     try:
@@ -157,10 +184,16 @@ def main() -> int:
     parser.add_argument("tsv", nargs="+", type=Path, help="in any order")
     results = read_results(parser, parser.parse_args().tsv)
     tables = defaultdict(list)
+    swept = []
     for result in results:
-        tables[family_of(result)].append(result.markdown())
+        if SWEEP_ROW.fullmatch(result.name):
+            swept.append(result)
+        else:
+            tables[family_of(result)].append(result.markdown())
     for family, lines in tables.items():
         print(f"### {family}\n", HEADING, *lines, "", sep="\n")
+    if swept:
+        print("### Sizes, types and alignment\n", *sweep_table(swept), "", sep="\n")
     verdicts = Counter(result.verdict() or "no target" for result in results)
     print("Rows:", "; ".join(f"{count} {verdict}" for verdict, count in verdicts.most_common()))
     return 1 if verdicts["WRONG"] else 0
