@@ -2,6 +2,8 @@
 
 #include <stdio.h>
 
+#include "fault.h"
+#include "filter.h"
 #include "overlap.h"
 #include "staging.h"
 

@@ -8,6 +8,7 @@
 #define CUATOM_CALL_H
 
 #include "float_mode.h"
+#include "operand.h"
 #include "options.h"
 #include "view.h"
 #include "workspace.h"

@@ -1,5 +1,6 @@
 #include "axis.h"
 #include "exact.h"
+#include "filter.h"
 #include "general.h"
 #include "private.h"
 

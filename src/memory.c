@@ -1,7 +1,8 @@
-/* Allocation and copies, for callers without a CUDA toolchain. */
+/* The calls on memory: the caller's own, and a context's scratch. */
 #include <inttypes.h>
 #include <stdlib.h>
 
+#include "scratch.h"
 #include "workspace.h"
 
 cuatom_status cuatom_allocate(cuatom_context *ctx, cuatom_memory memory, int64_t bytes,
@@ -62,4 +63,24 @@ cuatom_status cuatom_copy(cuatom_context *ctx, void *to, const void *from, int64
     CUATOM_TRY(cuatom_open(ctx, device, &workspace));
     return cuatom_close(ctx, workspace,
                         workspace->backend->transfer(workspace, to, from, (size_t)bytes));
+}
+
+cuatom_status cuatom_reserve(cuatom_context *ctx, int64_t bytes) {
+    ctx = cuatom_use(ctx, __func__);
+    if (bytes < 0)
+        return cuatom_refuse("bytes is negative: %" PRId64, bytes);
+    cuatom_workspace *workspace = NULL;
+    CUATOM_TRY(cuatom_open(ctx, cuatom_preferred_device(ctx), &workspace));
+    const bool reserved = cuatom_scratch(workspace, bytes) != NULL;
+    cuatom_leave(workspace, false);
+    return reserved ? CUATOM_SUCCESS : CUATOM_ERROR_MEMORY;
+}
+
+cuatom_status cuatom_get_scratch_bytes(cuatom_context *ctx, int64_t *bytes) {
+    ctx = cuatom_use(ctx, __func__);
+    CUATOM_REQUIRE_POINTER(bytes);
+    *bytes = 0;
+    for (const cuatom_workspace *each = ctx->workspaces; each; each = each->next)
+        *bytes += each->fixed_bytes + cuatom_scratch_bytes(each);
+    return CUATOM_SUCCESS;
 }

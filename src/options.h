@@ -5,7 +5,7 @@
 #include <stddef.h>
 
 #include "error.h"
-#include "job.h"
+#include "rules/types.h"
 
 /* A call says what it takes with the public flags and these, for the pointers. */
 enum {
@@ -30,10 +30,5 @@ cuatom_status cuatom_check_op(cuatom_op op);
 
 /* The dimensions that a line of x runs over. */
 cuatom_status cuatom_line_dims(const cuatom_options *options, const cuatom_view *x, unsigned *dims);
-
-cuatom_filter cuatom_filter_of(const cuatom_options *options, int type);
-
-/* Selects only what also lies above, or below, a bound that is not NaN. */
-void cuatom_narrow(cuatom_filter *filter, int type, double bound, bool upper, bool strict);
 
 #endif

@@ -1,9 +1,9 @@
-/* Checking views, and simplifying them into operands. */
+/* Making and checking views. */
 #ifndef CUATOM_VIEW_H
 #define CUATOM_VIEW_H
 
 #include "error.h"
-#include "job.h"
+#include "rules/types.h"
 
 /* Sets of types and of dimensions are bit masks. */
 #define CUATOM_BIT(member) (1U << (member))
@@ -27,13 +27,6 @@ cuatom_status cuatom_check_vector(const char *name, const cuatom_view *view, uns
 
 int64_t cuatom_count(const cuatom_view *view);
 
-/* Lines run over the dimensions in `along`. NULL gives an absent operand. */
-void cuatom_make_operand(cuatom_operand *operand, const cuatom_view *view, unsigned along);
-
-/* Makes each line run from its last element to its first. */
-void cuatom_reverse_lines(cuatom_operand *operand);
-
 bool cuatom_is_dense(const cuatom_view *view);
-cuatom_shape cuatom_shape_of(const cuatom_view *view, bool fortran);
 
 #endif

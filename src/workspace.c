@@ -1,6 +1,5 @@
 #include "workspace.h"
 
-#include <inttypes.h>
 #include <stdatomic.h>
 
 #include "scratch.h"
@@ -93,65 +92,4 @@ cuatom_status cuatom_close(const cuatom_context *ctx, cuatom_workspace *workspac
         status = cuatom_wait(workspace);
     cuatom_leave(workspace, ctx->async || status != CUATOM_SUCCESS);
     return status;
-}
-
-cuatom_status cuatom_take_fault(cuatom_workspace *workspace, cuatom_fault_kind kind) {
-    cuatom_fault *fault = &workspace->faults[kind];
-    if (!fault->raised)
-        return CUATOM_SUCCESS;
-    fault->raised = 0;
-    if (kind == CUATOM_FAULT_SLOT)
-        cuatom_set_message("slot holds %" PRId64 ", which is out of range for the table; the "
-                           "elements in range were applied",
-                           fault->detail);
-    else if (kind == CUATOM_FAULT_EDGES)
-        cuatom_set_message("edges fall or hold NaN after the first %" PRId64 " bins",
-                           fault->detail);
-    else
-        cuatom_set_message("values or indices is too short: the list needs %" PRId64 " elements",
-                           fault->detail);
-    return CUATOM_ERROR_DATA;
-}
-
-static cuatom_status drain(cuatom_context *ctx, int device) {
-    cuatom_workspace *workspace = NULL;
-    CUATOM_TRY(cuatom_open(ctx, device, &workspace));
-    cuatom_status status = workspace->captured
-                               ? cuatom_refuse("a stream cannot be waited for while it is captured")
-                               : cuatom_wait(workspace);
-    cuatom_leave(workspace, false);
-    CUATOM_TRY(status);
-    for (int kind = 0; kind < CUATOM_FAULT_KINDS; kind++)
-        if (cuatom_take_fault(workspace, (cuatom_fault_kind)kind) != CUATOM_SUCCESS)
-            status = CUATOM_ERROR_DATA;
-    return status;
-}
-
-cuatom_status cuatom_synchronize(cuatom_context *ctx) {
-    ctx = cuatom_use(ctx, __func__);
-    if (ctx->stream_device != CUATOM_CPU)
-        return drain(ctx, ctx->stream_device);
-    for (cuatom_workspace *workspace = ctx->workspaces; workspace; workspace = workspace->next)
-        CUATOM_TRY(drain(ctx, workspace->device));
-    return CUATOM_SUCCESS;
-}
-
-cuatom_status cuatom_reserve(cuatom_context *ctx, int64_t bytes) {
-    ctx = cuatom_use(ctx, __func__);
-    if (bytes < 0)
-        return cuatom_refuse("bytes is negative: %" PRId64, bytes);
-    cuatom_workspace *workspace = NULL;
-    CUATOM_TRY(cuatom_open(ctx, cuatom_preferred_device(ctx), &workspace));
-    const bool reserved = cuatom_scratch(workspace, bytes) != NULL;
-    cuatom_leave(workspace, false);
-    return reserved ? CUATOM_SUCCESS : CUATOM_ERROR_MEMORY;
-}
-
-cuatom_status cuatom_get_scratch_bytes(cuatom_context *ctx, int64_t *bytes) {
-    ctx = cuatom_use(ctx, __func__);
-    CUATOM_REQUIRE_POINTER(bytes);
-    *bytes = 0;
-    for (const cuatom_workspace *each = ctx->workspaces; each; each = each->next)
-        *bytes += each->fixed_bytes + cuatom_scratch_bytes(each);
-    return CUATOM_SUCCESS;
 }

@@ -14,9 +14,6 @@ void cuatom_leave(cuatom_workspace *workspace, bool still_running);
 
 cuatom_status cuatom_wait(cuatom_workspace *workspace);
 
-/* Reports and clears a fault of finished work. */
-cuatom_status cuatom_take_fault(cuatom_workspace *workspace, cuatom_fault_kind kind);
-
 void cuatom_destroy_workspaces(cuatom_context *ctx);
 
 /* For a thread that is ending: calls nothing on a GPU. */

@@ -1,0 +1,46 @@
+#include "fault.h"
+
+#include <inttypes.h>
+
+#include "workspace.h"
+
+cuatom_status cuatom_take_fault(cuatom_workspace *workspace, cuatom_fault_kind kind) {
+    cuatom_fault *fault = &workspace->faults[kind];
+    if (!fault->raised)
+        return CUATOM_SUCCESS;
+    fault->raised = 0;
+    if (kind == CUATOM_FAULT_SLOT)
+        cuatom_set_message("slot holds %" PRId64 ", which is out of range for the table; the "
+                           "elements in range were applied",
+                           fault->detail);
+    else if (kind == CUATOM_FAULT_EDGES)
+        cuatom_set_message("edges fall or hold NaN after the first %" PRId64 " bins",
+                           fault->detail);
+    else
+        cuatom_set_message("values or indices is too short: the list needs %" PRId64 " elements",
+                           fault->detail);
+    return CUATOM_ERROR_DATA;
+}
+
+static cuatom_status drain(cuatom_context *ctx, int device) {
+    cuatom_workspace *workspace = NULL;
+    CUATOM_TRY(cuatom_open(ctx, device, &workspace));
+    cuatom_status status = workspace->captured
+                               ? cuatom_refuse("a stream cannot be waited for while it is captured")
+                               : cuatom_wait(workspace);
+    cuatom_leave(workspace, false);
+    CUATOM_TRY(status);
+    for (int kind = 0; kind < CUATOM_FAULT_KINDS; kind++)
+        if (cuatom_take_fault(workspace, (cuatom_fault_kind)kind) != CUATOM_SUCCESS)
+            status = CUATOM_ERROR_DATA;
+    return status;
+}
+
+cuatom_status cuatom_synchronize(cuatom_context *ctx) {
+    ctx = cuatom_use(ctx, __func__);
+    if (ctx->stream_device != CUATOM_CPU)
+        return drain(ctx, ctx->stream_device);
+    for (cuatom_workspace *workspace = ctx->workspaces; workspace; workspace = workspace->next)
+        CUATOM_TRY(drain(ctx, workspace->device));
+    return CUATOM_SUCCESS;
+}
