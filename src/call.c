@@ -82,8 +82,8 @@ cuatom_status cuatom_add_output(cuatom_call *call, const char *name, const cuato
                               .view = *view,
                               .use = use,
                               .bytes = cuatom_count(view) * cuatom_type_size(view->type),
-                              .place = cuatom_locate(view->data),
                               .dense = view->data};
+    CUATOM_TRY(cuatom_find(name, view->data, &output->place));
     call->has_managed |= output->place.memory == CUATOM_MEMORY_MANAGED;
     *added = output;
     return CUATOM_SUCCESS;
@@ -95,7 +95,9 @@ cuatom_status cuatom_add_input(cuatom_call *call, const char *name, const cuatom
     if (!view || !operand->data)
         return CUATOM_SUCCESS;
     CUATOM_TRY(check_apart(call, name, view, false));
-    return join_side(call, name, cuatom_locate(view->data));
+    cuatom_place place;
+    CUATOM_TRY(cuatom_find(name, view->data, &place));
+    return join_side(call, name, place);
 }
 
 cuatom_status cuatom_add_companion(cuatom_call *call, const char *name, const cuatom_view *view,

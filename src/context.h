@@ -31,4 +31,12 @@ int cuatom_preferred_device(const cuatom_context *ctx);
 /* The side on which memory at `place` is worked on. */
 int cuatom_side_of(const cuatom_context *ctx, cuatom_place place);
 
+/* The GPU whose stream copies memory at `place`, which CUDA knows. */
+int cuatom_carrier(const cuatom_context *ctx, cuatom_place place);
+
+/* True for another GPU than the one that the context's stream is tied to. */
+static inline bool cuatom_off_stream(const cuatom_context *ctx, int device) {
+    return device != CUATOM_CPU && ctx->stream_device != CUATOM_CPU && device != ctx->stream_device;
+}
+
 #endif

@@ -39,6 +39,14 @@ int cuatom_side_of(const cuatom_context *ctx, cuatom_place place) {
     return place.memory == CUATOM_MEMORY_MANAGED ? cuatom_preferred_device(ctx) : place.device;
 }
 
+/* The device of pinned or managed memory is only the one that was current when it was made. */
+int cuatom_carrier(const cuatom_context *ctx, cuatom_place place) {
+    if (ctx->stream_device != CUATOM_CPU)
+        return ctx->stream_device;
+    return place.memory == CUATOM_MEMORY_DEVICE || !cuatom_gpus ? place.device
+                                                                : cuatom_preferred_device(ctx);
+}
+
 cuatom_status cuatom_device_count(int *count) {
     const char *why_none = NULL;
     cuatom_blame(__func__);
@@ -79,6 +87,8 @@ cuatom_status cuatom_get_device(cuatom_context *ctx, int *device) {
 cuatom_status cuatom_device_of(cuatom_context *ctx, const void *address, int *device) {
     ctx = cuatom_use(ctx, __func__);
     CUATOM_REQUIRE_POINTER(device);
-    *device = cuatom_side_of(ctx, cuatom_locate(address));
+    cuatom_place place;
+    CUATOM_TRY(cuatom_find("address", address, &place));
+    *device = cuatom_side_of(ctx, place);
     return CUATOM_SUCCESS;
 }

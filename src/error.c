@@ -1,7 +1,9 @@
 #include "error.h"
 
+#include <inttypes.h>
 #include <stdarg.h>
 #include <stdio.h>
+#include <string.h>
 
 static _Thread_local const char *blamed = "cuatom";
 static _Thread_local char message[CUATOM_MESSAGE_SIZE];
@@ -18,6 +20,11 @@ void cuatom_set_message(const char *format, ...) {
     (void)vsnprintf(cause, sizeof cause, format, arguments);
     va_end(arguments);
     (void)snprintf(message, sizeof message, "%s: %s", blamed, cause);
+}
+
+cuatom_status cuatom_name_part(cuatom_status status, const char *kind, int64_t number) {
+    const char *cause = message + strlen(blamed) + strlen(": ");
+    return cuatom_fail(status, "%s %" PRId64 ": %s", kind, number, cause);
 }
 
 const char *cuatom_error_message(void) {

@@ -16,6 +16,9 @@ void cuatom_blame(const char *function);
 /* Leaves "function: message". The arguments may include the current message. */
 void cuatom_set_message(const char *format, ...) __attribute__((format(printf, 1, 2)));
 
+/* Puts "kind number: " before the cause in the current message, and gives `status`. */
+cuatom_status cuatom_name_part(cuatom_status status, const char *kind, int64_t number);
+
 /* Macros, so that compilers and analysers see which status comes back. */
 #define cuatom_fail(status, ...) (cuatom_set_message(__VA_ARGS__), (status))
 #define cuatom_refuse(...) cuatom_fail(CUATOM_ERROR_ARGUMENT, __VA_ARGS__)

@@ -13,11 +13,6 @@ static cuatom_status add_survey(cuatom_call *call, const cuatom_view *x,
     return cuatom_add_field(call, &x[f], CUATOM_ALL_DIMS, &job->field);
 }
 
-static cuatom_status name_field(const cuatom_call *call, int64_t f, cuatom_status status) {
-    const char *cause = cuatom_error_message() + strlen(call->names.function) + strlen(": ");
-    return cuatom_fail(status, "field %" PRId64 ": %s", f + call->fortran, cause);
-}
-
 static cuatom_status survey(cuatom_call *call, int64_t fields, const cuatom_view *x,
                             const cuatom_options *options, cuatom_extrema_record *records,
                             cuatom_extrema_job *jobs) {
@@ -30,7 +25,7 @@ static cuatom_status survey(cuatom_call *call, int64_t fields, const cuatom_view
     for (int64_t f = 0; f < fields; f++) {
         const cuatom_status status = add_survey(call, x, options, f, &jobs[f]);
         if (status != CUATOM_SUCCESS)
-            return fields > 1 ? name_field(call, f, status) : status;
+            return fields > 1 ? cuatom_name_part(status, "field", f + call->fortran) : status;
     }
     CUATOM_TRY(cuatom_start(call));
     for (int64_t f = 0; f < fields; f++)

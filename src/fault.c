@@ -24,7 +24,8 @@ cuatom_status cuatom_take_fault(cuatom_workspace *workspace, cuatom_fault_kind k
 
 static cuatom_status drain(cuatom_context *ctx, int device) {
     cuatom_workspace *workspace = NULL;
-    CUATOM_TRY(cuatom_open(ctx, device, &workspace));
+    CUATOM_TRY(cuatom_open_on(ctx, device, cuatom_off_stream(ctx, device) ? NULL : ctx->stream,
+                              &workspace));
     cuatom_status status = workspace->captured
                                ? cuatom_refuse("a stream cannot be waited for while it is captured")
                                : cuatom_wait(workspace);
@@ -38,9 +39,14 @@ static cuatom_status drain(cuatom_context *ctx, int device) {
 
 cuatom_status cuatom_synchronize(cuatom_context *ctx) {
     ctx = cuatom_use(ctx, __func__);
-    if (ctx->stream_device != CUATOM_CPU)
-        return drain(ctx, ctx->stream_device);
-    for (cuatom_workspace *workspace = ctx->workspaces; workspace; workspace = workspace->next)
-        CUATOM_TRY(drain(ctx, workspace->device));
-    return CUATOM_SUCCESS;
+    cuatom_status status =
+        ctx->stream_device == CUATOM_CPU ? CUATOM_SUCCESS : drain(ctx, ctx->stream_device);
+    /* A fault in the data on one GPU is no reason to leave the others running. */
+    for (const cuatom_workspace *each = ctx->workspaces;
+         each && (status == CUATOM_SUCCESS || status == CUATOM_ERROR_DATA); each = each->next) {
+        const cuatom_status drained =
+            each->device == ctx->stream_device ? CUATOM_SUCCESS : drain(ctx, each->device);
+        status = drained == CUATOM_SUCCESS ? status : drained;
+    }
+    return status;
 }

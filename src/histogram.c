@@ -12,6 +12,13 @@ typedef struct request {
     cuatom_histogram_job job;
 } request;
 
+static cuatom_status name_axis(const cuatom_call *call, const request *asked, int v,
+                               cuatom_status status) {
+    if (status == CUATOM_SUCCESS || asked->job.variables == 1)
+        return status;
+    return cuatom_name_part(status, "axis", v + call->fortran);
+}
+
 static cuatom_status read_axes(const cuatom_call *call, request *asked, const cuatom_axis *axes,
                                int sample_type, const cuatom_view *counts) {
     cuatom_histogram_job *job = &asked->job;
@@ -20,7 +27,8 @@ static cuatom_status read_axes(const cuatom_call *call, request *asked, const cu
     for (int v = 0; v < job->variables; v++) {
         cuatom_axis *axis = &asked->axis[v];
         CUATOM_TRY(cuatom_read_sized("axes", axes, v, axis, sizeof *axis));
-        CUATOM_TRY(cuatom_bins_of(axis, sample_type, call->fortran, &job->axis[v].bins));
+        CUATOM_TRY(name_axis(call, asked, v,
+                             cuatom_bins_of(axis, sample_type, call->fortran, &job->axis[v].bins)));
         if (job->cells > UINT32_MAX || __builtin_mul_overflow(job->cells, axis->bins, &job->cells))
             return cuatom_refuse("the product of the axes' bins overflows: it must be below 2^32 "
                                  "without the last axis, and below 2^60 with it");
@@ -58,7 +66,7 @@ static cuatom_status add_edges(cuatom_call *call, const cuatom_axis *axis,
 
 static cuatom_status add_outputs(cuatom_call *call, request *asked, const cuatom_view *counts) {
     for (int v = 0; v < asked->job.variables; v++)
-        CUATOM_TRY(add_edges(call, &asked->axis[v], &asked->edges[v]));
+        CUATOM_TRY(name_axis(call, asked, v, add_edges(call, &asked->axis[v], &asked->edges[v])));
     /* Bad edges leave the counts alone, so stand-ins have to start as copies. */
     const bool kept = asked->job.accumulate || call->fault == CUATOM_FAULT_EDGES;
     const unsigned use = CUATOM_WRITTEN | (kept ? CUATOM_READ : 0);

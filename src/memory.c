@@ -30,12 +30,25 @@ cuatom_status cuatom_allocate(cuatom_context *ctx, cuatom_memory memory, int64_t
 cuatom_status cuatom_free(cuatom_context *ctx, void *address) {
     cuatom_use(ctx, __func__);
     const cuatom_place place = cuatom_locate(address);
+    /* The process is near its end, and the address may be one of CUDA's, which free would abort on.
+     */
+    if (place.driver_error)
+        return CUATOM_SUCCESS;
     if (place.memory == CUATOM_MEMORY_HOST) {
         free(address);
         return CUATOM_SUCCESS;
     }
     CUATOM_TRY(cuatom_require_gpu(place.device));
     return cuatom_gpus->release(place.device, place.memory, address);
+}
+
+/* Pinned memory may be waiting for an asynchronous result, so it goes by the stream too. */
+static int copying_device(const cuatom_context *ctx, cuatom_place to, cuatom_place from) {
+    if (cuatom_on_host(to) && cuatom_on_host(from) &&
+        (!cuatom_gpus || (to.memory == CUATOM_MEMORY_HOST && from.memory == CUATOM_MEMORY_HOST)))
+        return CUATOM_CPU;
+    const bool from_decides = from.memory == CUATOM_MEMORY_DEVICE || cuatom_on_host(to);
+    return cuatom_carrier(ctx, from_decides && from.device != CUATOM_CPU ? from : to);
 }
 
 cuatom_status cuatom_copy(cuatom_context *ctx, void *to, const void *from, int64_t bytes) {
@@ -52,15 +65,11 @@ cuatom_status cuatom_copy(cuatom_context *ctx, void *to, const void *from, int64
     if ((target > source ? target - source : source - target) < (uint64_t)bytes)
         return cuatom_refuse("to overlaps from");
 
-    /* Pinned memory may be waiting for an asynchronous result, so it goes by the stream too. */
-    const cuatom_place from_place = cuatom_locate(from), to_place = cuatom_locate(to);
-    int device = from_place.device != CUATOM_CPU ? from_place.device : to_place.device;
-    if (!cuatom_gpus && cuatom_on_host(from_place) && cuatom_on_host(to_place))
-        device = CUATOM_CPU;
-    if (device != CUATOM_CPU && ctx->stream_device != CUATOM_CPU)
-        device = ctx->stream_device;
+    cuatom_place to_place, from_place;
+    CUATOM_TRY(cuatom_find("to", to, &to_place));
+    CUATOM_TRY(cuatom_find("from", from, &from_place));
     cuatom_workspace *workspace = NULL;
-    CUATOM_TRY(cuatom_open(ctx, device, &workspace));
+    CUATOM_TRY(cuatom_open(ctx, copying_device(ctx, to_place, from_place), &workspace));
     return cuatom_close(ctx, workspace,
                         workspace->backend->transfer(workspace, to, from, (size_t)bytes));
 }
@@ -69,11 +78,7 @@ cuatom_status cuatom_reserve(cuatom_context *ctx, int64_t bytes) {
     ctx = cuatom_use(ctx, __func__);
     if (bytes < 0)
         return cuatom_refuse("bytes is negative: %" PRId64, bytes);
-    cuatom_workspace *workspace = NULL;
-    CUATOM_TRY(cuatom_open(ctx, cuatom_preferred_device(ctx), &workspace));
-    const bool reserved = cuatom_scratch(workspace, bytes) != NULL;
-    cuatom_leave(workspace, false);
-    return reserved ? CUATOM_SUCCESS : CUATOM_ERROR_MEMORY;
+    return cuatom_make_room(ctx, cuatom_preferred_device(ctx), bytes);
 }
 
 cuatom_status cuatom_get_scratch_bytes(cuatom_context *ctx, int64_t *bytes) {

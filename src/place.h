@@ -8,11 +8,15 @@
 
 typedef struct cuatom_place {
     cuatom_memory memory;
-    int device; /* CUATOM_CPU for ordinary host memory */
+    int device;       /* CUATOM_CPU for ordinary host memory */
+    int driver_error; /* unless 0, CUDA has failed or shut down, and cannot tell */
 } cuatom_place;
 
 /* Never loads or initialises the driver: until the program has, all memory is the host's. */
 cuatom_place cuatom_locate(const void *address);
+
+/* For memory that is to be used: fails if CUDA cannot tell and the host cannot read it. */
+cuatom_status cuatom_find(const char *name, const void *address, cuatom_place *place);
 
 static inline bool cuatom_on_host(cuatom_place place) {
     return place.memory == CUATOM_MEMORY_HOST || place.memory == CUATOM_MEMORY_PINNED;

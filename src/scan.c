@@ -30,7 +30,8 @@ static cuatom_status add_start(cuatom_call *call, cuatom_scan_job *job,
     const cuatom_view *start = call->options.start;
     job->has_start = true;
     job->start_type = start->type;
-    const cuatom_place place = cuatom_locate(start->data);
+    cuatom_place place;
+    CUATOM_TRY(cuatom_find("start", start->data, &place));
     if (call->ctx->async ? place.memory != CUATOM_MEMORY_HOST : !cuatom_on_host(place))
         return cuatom_add_output(call, "start", start, CUATOM_READ, stored);
     job->start = cuatom_load_number(start->data, start->type, 0);

@@ -15,43 +15,76 @@ static bool on_side(const cuatom_workspace *workspace, cuatom_place place) {
     return place.memory == CUATOM_MEMORY_MANAGED || place.device == workspace->device;
 }
 
-static cuatom_status rearrange(const cuatom_backend *backend, cuatom_workspace *workspace,
-                               const cuatom_output *output, void *dense, bool outward) {
+static cuatom_status rearrange(cuatom_workspace *workspace, const cuatom_output *output,
+                               void *dense, bool outward) {
     const cuatom_view line =
         cuatom_view_vector(dense, output->view.type, cuatom_count(&output->view));
     cuatom_operand callers, ours;
     cuatom_make_operand(&callers, &output->view, CUATOM_ALL_DIMS);
     cuatom_make_operand(&ours, &line, CUATOM_ALL_DIMS);
-    return outward ? backend->rearrange(workspace, &callers, &ours)
-                   : backend->rearrange(workspace, &ours, &callers);
+    return outward ? workspace->backend->rearrange(workspace, &callers, &ours)
+                   : workspace->backend->rearrange(workspace, &ours, &callers);
 }
 
 /* Between the stand-in on `near` and an argument on `far`, by way of a dense
  * copy there if the argument has gaps. */
 static cuatom_status cross(cuatom_workspace *near, cuatom_workspace *far,
                            const cuatom_output *output, bool outward) {
-    cuatom_workspace *carrier = near->device == CUATOM_CPU ? far : near;
+    cuatom_workspace *carrier = far->device == CUATOM_CPU ? near : far;
     const bool gaps = !cuatom_is_dense(&output->view);
     void *there = gaps ? cuatom_scratch(far, output->bytes) : output->view.data;
     if (!there)
         return CUATOM_ERROR_MEMORY;
     if (gaps && !outward) {
-        CUATOM_TRY(rearrange(far->backend, far, output, there, false));
+        CUATOM_TRY(rearrange(far, output, there, false));
         CUATOM_TRY(cuatom_wait(far));
     }
     CUATOM_TRY(carrier->backend->transfer(carrier, outward ? there : output->dense,
                                           outward ? output->dense : there, (size_t)output->bytes));
     CUATOM_TRY(cuatom_wait(carrier));
-    return gaps && outward ? rearrange(far->backend, far, output, there, true) : CUATOM_SUCCESS;
+    return gaps && outward ? rearrange(far, output, there, true) : CUATOM_SUCCESS;
+}
+
+/* A kernel may not be able to use the host's address of memory that was registered, so only a
+ * context that cannot wait for a copy relies on it. */
+static bool is_mapped(const cuatom_call *call, const cuatom_output *output) {
+    return call->ctx->async && output->place.memory == CUATOM_MEMORY_PINNED;
+}
+
+static bool crosses(const cuatom_call *call, const cuatom_output *output) {
+    return !on_side(call->workspace, output->place) && !is_mapped(call, output);
+}
+
+static int far_side(const cuatom_call *call, const cuatom_output *output) {
+    if (output->place.memory == CUATOM_MEMORY_MANAGED)
+        return cuatom_carrier(call->ctx, output->place);
+    return cuatom_side_of(call->ctx, output->place);
 }
 
 static cuatom_status move(cuatom_call *call, const cuatom_output *output, bool outward) {
     cuatom_workspace *near = call->workspace, *far = NULL;
-    const bool pinned = output->place.memory == CUATOM_MEMORY_PINNED;
-    if (on_side(near, output->place) || pinned)
-        return rearrange(near->backend, near, output, output->dense, outward);
-    CUATOM_TRY(cuatom_open(call->ctx, cuatom_side_of(call->ctx, output->place), &far));
+    if (!crosses(call, output))
+        return rearrange(near, output, output->dense, outward);
+    const int device = far_side(call, output);
+    /* Another GPU's stream is not ordered after this one's. */
+    if (device != CUATOM_CPU)
+        CUATOM_TRY(cuatom_wait(near));
+    CUATOM_TRY(cuatom_open(call->ctx, device, &far));
     return cuatom_close(call->ctx, far, cross(near, far, output, outward));
+}
+
+/* Whatever could refuse the delivery, or lack memory for it, does so before any output is written.
+ */
+static cuatom_status prepare_stand_in(cuatom_call *call, cuatom_output *output) {
+    output->dense = cuatom_scratch(call->workspace, output->bytes);
+    if (!output->dense)
+        return CUATOM_ERROR_MEMORY;
+    if (output->use & CUATOM_READ)
+        return move(call, output, false);
+    if (!crosses(call, output))
+        return CUATOM_SUCCESS;
+    return cuatom_make_room(call->ctx, far_side(call, output),
+                            cuatom_is_dense(&output->view) ? 0 : output->bytes);
 }
 
 static bool post(cuatom_call *call, cuatom_output *output) {
@@ -71,18 +104,12 @@ cuatom_status cuatom_stage(cuatom_call *call) {
     for (int i = 0; i < call->outputs; i++) {
         cuatom_output *output = &call->output[i];
         output->mailed = post(call, output);
-        const bool reached =
-            on_side(call->workspace, output->place) ||
-            (output->place.memory == CUATOM_MEMORY_PINNED && (output->use & CUATOM_ONCE));
+        const bool reached = on_side(call->workspace, output->place) ||
+                             (is_mapped(call, output) && (output->use & CUATOM_ONCE));
         output->staged = !output->mailed && !(output->use & CUATOM_IN_PLACE) &&
                          !(reached && cuatom_is_dense(&output->view));
-        if (!output->staged)
-            continue;
-        output->dense = cuatom_scratch(call->workspace, output->bytes);
-        if (!output->dense)
-            return CUATOM_ERROR_MEMORY;
-        if (output->use & CUATOM_READ)
-            CUATOM_TRY(move(call, output, false));
+        if (output->staged)
+            CUATOM_TRY(prepare_stand_in(call, output));
     }
     return CUATOM_SUCCESS;
 }

@@ -44,9 +44,6 @@ static cuatom_status find(cuatom_context *ctx, int device, cuatom_workspace **fo
             return cuatom_fail(CUATOM_ERROR_NO_DEVICE,
                                "the data are on GPU %d, but libcuatom was built without CUDA",
                                device);
-        if (ctx->stream_device != CUATOM_CPU && ctx->stream_device != device)
-            return cuatom_refuse("the data are on GPU %d, but the context's stream is on GPU %d",
-                                 device, ctx->stream_device);
         backend = cuatom_gpus->backend;
         CUATOM_TRY(cuatom_gpus->identify(device, &identity));
     }
@@ -60,12 +57,13 @@ static cuatom_status find(cuatom_context *ctx, int device, cuatom_workspace **fo
     return CUATOM_SUCCESS;
 }
 
-cuatom_status cuatom_open(cuatom_context *ctx, int device, cuatom_workspace **workspace) {
+cuatom_status cuatom_open_on(cuatom_context *ctx, int device, void *stream,
+                             cuatom_workspace **workspace) {
     const cuatom_workspace *newest = ctx->workspaces;
     cuatom_workspace *found = NULL;
     CUATOM_TRY(find(ctx, device, &found));
     if (found->backend->enter)
-        CUATOM_TRY(found->backend->enter(found, ctx->stream));
+        CUATOM_TRY(found->backend->enter(found, stream));
     if (found->captured && !ctx->async) {
         cuatom_leave(found, false);
         return cuatom_refuse("the stream is being captured, which needs an asynchronous context");
@@ -75,6 +73,21 @@ cuatom_status cuatom_open(cuatom_context *ctx, int device, cuatom_workspace **wo
     cuatom_reuse_scratch(found);
     *workspace = found;
     return CUATOM_SUCCESS;
+}
+
+cuatom_status cuatom_open(cuatom_context *ctx, int device, cuatom_workspace **workspace) {
+    if (cuatom_off_stream(ctx, device))
+        return cuatom_refuse("the data are on GPU %d, but the context's stream is on GPU %d",
+                             device, ctx->stream_device);
+    return cuatom_open_on(ctx, device, ctx->stream, workspace);
+}
+
+cuatom_status cuatom_make_room(cuatom_context *ctx, int device, int64_t bytes) {
+    cuatom_workspace *workspace = NULL;
+    CUATOM_TRY(cuatom_open(ctx, device, &workspace));
+    const bool made = bytes == 0 || cuatom_scratch(workspace, bytes) != NULL;
+    cuatom_leave(workspace, false);
+    return made ? CUATOM_SUCCESS : CUATOM_ERROR_MEMORY;
 }
 
 void cuatom_leave(cuatom_workspace *workspace, bool still_running) {

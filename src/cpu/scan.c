@@ -226,7 +226,7 @@ cuatom_status cuatom_cpu_scan(cuatom_workspace *workspace, const cuatom_scan_job
                      .lines = x->across.count,
                      .length = x->along.count,
                      .pieces = cuatom_cpu_cover(x->along.count, PIECE)};
-    if (plan.lines == 0)
+    if (plan.lines == 0 || (plan.length == 0 && !job->total))
         return CUATOM_SUCCESS;
     plan.start = first_term(job, plan.fold);
     if (job->exact)

@@ -253,6 +253,7 @@ START_TEST(bad_histograms) {
     good.axis[1].bins = a.axis[1].bins = 3;
     REFUSED("x[1]", a.pair[1] = a.keys, cuatom_histogram(NULL, 2, a.pair, a.axis, NULL, &grid));
     REFUSED("x[1]", a.pair[1].rank = 1, cuatom_histogram(NULL, 2, a.pair, a.axis, NULL, &grid));
+    REFUSED("axis 1: lo", a.axis[1].lo = 3, cuatom_histogram(NULL, 2, a.pair, a.axis, NULL, &grid));
     a.axis[1].binning = CUATOM_BINS_EVEN_AUTO;
     a.options.flags = CUATOM_ABOVE;
     REFUSED("bounds", cuatom_histogram(NULL, 2, a.pair, a.axis, &a.options, &grid));
