@@ -23,11 +23,10 @@ static array *counting(int type, int64_t n) {
 /* ---- Every family, on a stream and in a graph ---- */
 
 static void check_family(int family, bool in_graphs) {
-    const int variants = family_checks[family] == check_atomic ? TYPES_BY_EXTREMA : TYPES_BY_OPS;
     call_on_a_lane(in_graphs);
     for (int k = 0; k < repetitions(30); k++) {
         begin_case();
-        const int variant = (int)random_below(variants);
+        const int variant = random_variant(family_checks[family]);
         const recipe r = k == 1 ? recipe_for(variant, affordable_length(1000003))
                                 : random_recipe(variant, affordable_length(200000));
         family_checks[family](&r);

@@ -61,7 +61,7 @@ void check_in_famine(const famine *f, int variant, int cases) {
     int shortages = 0;
     for (int k = 0; k < cases; k++) {
         begin_case();
-        int kind = (int)random_below(check == check_atomic ? TYPES_BY_EXTREMA : TYPES_BY_OPS);
+        int kind = random_variant(check);
         if (exact && check != check_atomic)
             kind = REAL_SUMS + kind % REAL_TYPES;
         /* The first is long enough for the CPU's threads, which need scratch. */

@@ -2,6 +2,7 @@
  * and to exit. */
 #include <dlfcn.h>
 #include <pthread.h>
+#include <stdatomic.h>
 #include <stdio.h>
 #include <stdlib.h>
 #include <sys/wait.h>
@@ -75,6 +76,38 @@ START_TEST(a_child_works_after_threaded_calls) {
     EXPECT(sums_rightly(NULL));
 }
 
+static bool finds_a_minimum(void) {
+    const double x[] = {3, 1, 2};
+    double min = 0;
+    return !cuatom_min_f64(NULL, x, 3, &min) && min == 1;
+}
+
+static void *call_until_told(void *stop) {
+    while (!*(atomic_bool *)stop && finds_a_minimum())
+        continue;
+    return NULL;
+}
+
+/* A child inherits any lock that the other thread held. */
+START_TEST(forks_during_another_threads_calls) {
+    atomic_bool stop = false;
+    pthread_t thread;
+    EXPECT(finds_a_minimum());
+    ck_assert_int_eq(pthread_create(&thread, NULL, call_until_told, &stop), 0);
+    int status = 0;
+    for (int k = 0; k < repetitions(200) && status == 0; k++) {
+        const pid_t child = fork();
+        if (child == 0) {
+            alarm(20);
+            _exit(finds_a_minimum() ? EXIT_SUCCESS : EXIT_FAILURE);
+        }
+        EXPECT(waitpid(child, &status, 0) == child);
+    }
+    stop = true;
+    pthread_join(thread, NULL);
+    ck_assert_int_eq(status, 0);
+}
+
 static void *work_and_return(void *worked) {
     *(bool *)worked = works_on_both_sides();
     return NULL;
@@ -91,15 +124,18 @@ static bool leaves_contexts_alive(void) {
 }
 
 static cuatom_context *destroyed_late;
+static void *freed_late;
 
 static void destroy_at_exit(void) {
+    cuatom_free(destroyed_late, freed_late);
     cuatom_context_destroy(destroyed_late);
 }
 
 /* Registered before CUDA starts, so it runs after CUDA has shut down. */
 static bool destroys_a_context_at_exit(void) {
     return !atexit(destroy_at_exit) && !cuatom_context_create(&destroyed_late) &&
-           !cuatom_reserve(destroyed_late, 1 << 20);
+           !cuatom_reserve(destroyed_late, 1 << 20) &&
+           !cuatom_allocate(NULL, CUATOM_MEMORY_AUTO, 8, &freed_late);
 }
 
 START_TEST(exit_with_live_contexts_is_silent) {
@@ -110,6 +146,7 @@ START_TEST(exit_with_live_contexts_is_silent) {
 int main(void) {
     const test_entry tests[] = {{host_calls_never_load_the_driver, 1},
                                 {a_child_works_after_threaded_calls, 1},
+                                {forks_during_another_threads_calls, 1},
                                 {exit_with_live_contexts_is_silent, 1}};
     return run_tests(tests, COUNT_OF(tests));
 }

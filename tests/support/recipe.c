@@ -9,6 +9,10 @@ case_check *const family_checks[FAMILIES] = {check_reduce,    check_per_dim, che
                                              check_extrema,   check_scan,    check_scatter,
                                              check_histogram, check_pack,    check_particles};
 
+int random_variant(case_check *check) {
+    return (int)random_below(check == check_atomic ? TYPES_BY_EXTREMA : TYPES_BY_OPS);
+}
+
 recipe recipe_for(int variant, int64_t n) {
     return (recipe){(cuatom_type)(CUATOM_F64 + variant % TYPES),
                     (cuatom_op)(CUATOM_OP_MIN + variant / TYPES),

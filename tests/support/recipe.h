@@ -87,6 +87,9 @@ case_check check_reduce, check_per_dim, check_atomic, check_extrema, check_scan,
 enum { FAMILIES = 9 };
 extern case_check *const family_checks[FAMILIES];
 
+/* Any type, with an operation that the check takes. */
+int random_variant(case_check *check);
+
 void check_fields(const recipe *recipes, int fields);
 void check_slots(const recipe *r, int64_t slots);
 void check_particle_bins(const recipe *r, int64_t bins);
