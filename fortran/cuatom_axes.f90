@@ -1,22 +1,24 @@
 !> How one variable of a histogram is binned.
 module cuatom_axes
-    use, intrinsic :: iso_c_binding, only: c_int32_t, c_ptr, c_sizeof
+    use, intrinsic :: iso_c_binding, only: c_int32_t, c_null_ptr, c_ptr, c_sizeof
     use, intrinsic :: iso_fortran_env, only: int32, int64, real64
     use cuatom_binding, only: CUATOM_SUCCESS, bins_even, bins_even_auto, bins_given, bins_integer, &
-        bins_keys, bins_log, bins_log_auto, c_axis, type_i32, type_i64
+        bins_keys, bins_log, bins_log_auto, blank_view, c_axis, c_copy, type_i32, type_i64
     use cuatom_errors, only: fault_edges, fault_given_and_range, fault_given_edges, fault_outside, &
         fault_range, fault_variables
     use cuatom_filters, only: read_number
-    use cuatom_views, only: cuatom_view, displaced, is_given
+    use cuatom_views, only: duplicate, cuatom_view, displaced, is_given
     implicit none(type, external)
     private
-    public :: key_axis, make_axes, column
+    public :: set_axis, set_key_axis, make_axes, copy_given_edges
 
     type, public :: cuatom_axis
         private
-        type(c_axis) :: c
-        type(cuatom_view) :: given_edges
+        integer(c_int32_t) :: binning = bins_even_auto
         integer :: status = CUATOM_SUCCESS ! left for the histogram call, which has a `stat`
+        real(real64) :: lo = 0, hi = 0
+        integer(int64) :: integer_lo = 0, integer_hi = 0
+        type(cuatom_view) :: given_edges = blank_view
     end type cuatom_axis
 
     interface cuatom_axis
@@ -29,32 +31,43 @@ contains
         class(*), intent(in), optional :: lo, hi
         logical, intent(in), optional :: log
         real(real64), intent(in), target, optional :: given_edges(:)
+
+        call set_axis(axis, lo, hi, log, given_edges)
+    end function new_axis
+
+    subroutine set_axis(axis, lo, hi, log, given_edges)
+        type(cuatom_axis), intent(inout), target :: axis
+        class(*), intent(in), optional :: lo, hi
+        logical, intent(in), optional :: log
+        real(real64), intent(in), target, optional :: given_edges(:)
         logical :: logarithmic, numeric, whole
 
         logarithmic = .false.
         if (present(log)) logarithmic = log
         if (present(given_edges)) then
-            axis%c%binning = bins_given
-            axis%given_edges = cuatom_view(given_edges)
+            axis%binning = bins_given
+            call duplicate(axis%given_edges, cuatom_view(given_edges))
             if (present(lo) .or. present(hi) .or. logarithmic) axis%status = fault_given_and_range
         else if (present(lo) .and. present(hi)) then
             numeric = .true.
-            call read_number(lo, axis%c%lo, numeric)
-            call read_number(hi, axis%c%hi, numeric)
+            call read_number(lo, axis%lo, numeric)
+            call read_number(hi, axis%hi, numeric)
             if (.not. numeric) axis%status = fault_range
             whole = .true.
-            call read_integer(lo, axis%c%integer_lo, whole)
-            call read_integer(hi, axis%c%integer_hi, whole)
-            axis%c%binning = merge(bins_log, merge(bins_integer, bins_even, whole), logarithmic)
+            call read_integer(lo, axis%integer_lo, whole)
+            call read_integer(hi, axis%integer_hi, whole)
+            axis%binning = merge(bins_log, merge(bins_integer, bins_even, whole), logarithmic)
         else
-            axis%c%binning = merge(bins_log_auto, bins_even_auto, logarithmic)
+            axis%binning = merge(bins_log_auto, bins_even_auto, logarithmic)
             if (present(lo) .or. present(hi)) axis%status = fault_range
         end if
-    end function new_axis
+    end subroutine set_axis
 
-    type(cuatom_axis) function key_axis() result(axis)
-        axis%c%binning = bins_keys
-    end function key_axis
+    subroutine set_key_axis(axis)
+        type(cuatom_axis), intent(inout) :: axis
+
+        axis%binning = bins_keys
+    end subroutine set_key_axis
 
     subroutine read_integer(number, value, whole)
         class(*), intent(in) :: number
@@ -92,14 +105,18 @@ contains
             status = axes(v)%status
             if (status /= CUATOM_SUCCESS) return
             associate (axis => c_axes(v), bins => counts%extent(v))
-                axis = axes(v)%c
-                axis%size = int(c_sizeof(axes(v)%c), c_int32_t)
-                axis%bins = bins
-                if (all(arrays(v)%type /= [type_i32, type_i64])) then
+                axis%size = int(c_sizeof(c_axes(1)), c_int32_t)
+                axis%binning = axes(v)%binning
+                if (arrays(v)%type /= type_i32 .and. arrays(v)%type /= type_i64) then
                     if (axis%binning == bins_integer) axis%binning = bins_even
                 end if
-                if (is_given(outside)) axis%outside = column(outside, v)
-                if (is_given(edges)) axis%edges = column(edges, v)
+                axis%bins = bins
+                axis%lo = axes(v)%lo
+                axis%hi = axes(v)%hi
+                axis%integer_lo = axes(v)%integer_lo
+                axis%integer_hi = axes(v)%integer_hi
+                axis%outside = column(outside, v)
+                axis%edges = column(edges, v)
                 if (axis%binning == bins_given) then
                     axis%edges = axes(v)%given_edges%data
                     if (.not. has_columns(axes(v)%given_edges, 1, bins + 1, bins + 1)) then
@@ -110,6 +127,21 @@ contains
             if (status /= CUATOM_SUCCESS) return
         end do
     end function make_axes
+
+    !> C reads given edges where it would write the others, so `edges` lacks them.
+    integer function copy_given_edges(handle, c_axes, edges) result(status)
+        type(c_ptr), intent(in), target :: handle
+        type(c_axis), intent(in), target :: c_axes(:)
+        type(cuatom_view), intent(in), target :: edges
+        integer :: v
+
+        status = CUATOM_SUCCESS
+        if (.not. is_given(edges)) return
+        do v = 1, size(c_axes)
+            if (status /= CUATOM_SUCCESS .or. c_axes(v)%binning /= bins_given) cycle
+            status = c_copy(handle, column(edges, v), c_axes(v)%edges, 8*(c_axes(v)%bins + 1))
+        end do
+    end function copy_given_edges
 
     !> Whether a view of 8-byte elements is blank, or has so many dense columns of a fit length.
     pure logical function has_columns(view, columns, shortest, longest)
@@ -123,11 +155,13 @@ contains
         if (.not. is_given(view)) has_columns = .true.
     end function has_columns
 
+    !> Null for a blank view.
     function column(view, number) result(address)
         type(cuatom_view), intent(in), target :: view
         integer, intent(in) :: number
         type(c_ptr) :: address
 
-        address = displaced(view%data, (number - 1)*view%stride(2))
+        address = c_null_ptr
+        if (is_given(view)) address = displaced(view%data, (number - 1)*view%stride(2))
     end function column
 end module cuatom_axes

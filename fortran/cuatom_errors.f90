@@ -13,12 +13,12 @@ module cuatom_errors
             fault_member, fault_bounds_rank, fault_too_large, fault_not_allocated, &
             fault_copy_shapes, fault_no_room, fault_inexact, fault_records, fault_filters, &
             fault_range, fault_given_edges, fault_given_and_range, fault_variables, fault_edges, &
-            fault_outside, fault_two_totals, fault_no_bins
+            fault_outside, fault_totals, fault_no_bins
     end enum
     public :: fault_two_masks, fault_filter_bound, fault_mold, fault_shape, fault_member, &
         fault_bounds_rank, fault_too_large, fault_not_allocated, fault_copy_shapes, fault_no_room, &
         fault_inexact, fault_records, fault_filters, fault_range, fault_given_edges, &
-        fault_given_and_range, fault_variables, fault_edges, fault_outside, fault_two_totals, &
+        fault_given_and_range, fault_variables, fault_edges, fault_outside, fault_totals, &
         fault_no_bins
 
 contains
@@ -52,6 +52,7 @@ contains
         character(:), allocatable :: message
 
         call explain(status, message)
+        if (index(name, "cuatom_atomic_") == 1) call replace_word(message, "value", "target")
         message = name//": "//message
         if (.not. caught) error stop message
         if (present(errmsg)) errmsg = message
@@ -102,8 +103,8 @@ contains
             cause = "edges needs a contiguous column for each variable, longer than its bins"
         case (fault_outside)
             cause = "outside needs a contiguous column of 3 elements for each variable"
-        case (fault_two_totals)
-            cause = "total, for a whole array, and totals, for a scan along dim, are both given"
+        case (fault_totals)
+            cause = "total is for a scan of the whole array, and totals for a scan along dim"
         case (fault_no_bins)
             cause = "counts or offsets is needed, to give the number of bins"
         case default
@@ -115,26 +116,34 @@ contains
 
     subroutine use_fortran_names(text)
         character(:), allocatable, intent(inout) :: text
-        character(*), parameter :: names(2, 16) = reshape([character(18) :: &
-            "x[1],", "arrays(2),", "x[2],", "arrays(3),", &
-            "index", "location", "options", "the call", "CUATOM_INVERT_MASK", "invert", &
+        character(*), parameter :: pairs(*) = [character(18) :: &
+            "x", "array", "x[1]", "arrays(2)", "x[2]", "arrays(3)", "index", "location", &
+            "options", "the call", "null pointers", "absent", &
+            "F64", "real64", "F32", "real32", "I64", "int64", "I32", "int32", "I8", "int8", &
+            "CUATOM_INVERT_MASK", "invert", "CUATOM_ABSOLUTE", "absolute", &
             "CUATOM_ABOVE", "above", "CUATOM_AT_LEAST", "at_least", "CUATOM_BELOW", "below", &
             "CUATOM_AT_MOST", "at_most", "CUATOM_ALONG_DIM", "dim", "CUATOM_PER_DIM", "per", &
-            "CUATOM_ABSOLUTE", "absolute", "CUATOM_ACCUMULATE", "accumulate", &
-            "CUATOM_REVERSE", "reverse", &
-            "cuatom_op", "CUATOM_OP_*", "cuatom_memory", "CUATOM_MEMORY_*"], [2, 16])
-        integer :: n, at
+            "CUATOM_ACCUMULATE", "accumulate", "CUATOM_REVERSE", "reverse", &
+            "cuatom_op", "CUATOM_OP_*", "cuatom_memory", "CUATOM_MEMORY_*"]
+        integer :: n
 
-        text = " "//text//" "
-        do n = 1, size(names, 2)
-            do
-                at = index(text, " "//trim(names(1, n))//" ")
-                if (at == 0) exit
-                text = text(:at)//trim(names(2, n))//text(at + len_trim(names(1, n)) + 1:)
-            end do
+        do n = 1, size(pairs), 2
+            call replace_word(text, trim(pairs(n)), trim(pairs(n + 1)))
         end do
-        text = text(2:len(text) - 1)
     end subroutine use_fortran_names
+
+    subroutine replace_word(text, old, new)
+        character(:), allocatable, intent(inout) :: text
+        character(*), intent(in) :: old, new
+        integer :: at
+
+        do
+            at = index(" "//text//" ", " "//old//" ")
+            if (at == 0) at = index(" "//text, " "//old//",")
+            if (at == 0) return
+            text = text(:at - 1)//new//text(at + len(old):)
+        end do
+    end subroutine replace_word
 
     subroutine read_c_string(address, text)
         type(c_ptr), intent(in) :: address

@@ -60,10 +60,8 @@ contains
             answer = cuatom_view(plane)
         case (histogram)
             answer = cuatom_view(counts)
-            axis%size = int(c_sizeof(axis))
-            axis%binning = bins_even
-            axis%bins = size(counts)
-            axis%hi = 32
+            axis = c_axis(int(c_sizeof(axis)), bins_even, size(counts), 0, 32, 0, 0, c_null_ptr, &
+                c_null_ptr)
         case default
             answer = cuatom_view(out)
         end select

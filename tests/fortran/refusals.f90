@@ -3,10 +3,10 @@ module test_refusals
     use, intrinsic :: iso_c_binding, only: c_loc
     use, intrinsic :: iso_fortran_env, only: int64, real64
     use cuatom, only: CUATOM_ERROR_ARGUMENT, CUATOM_ERROR_MEMORY, CUATOM_OP_MIN, CUATOM_SUCCESS, &
-        cuatom_allocate, cuatom_axis, cuatom_bin_particles, cuatom_copy, cuatom_deallocate, &
-        cuatom_exclusive_scan, cuatom_extrema, cuatom_extrema_record, cuatom_filter, &
-        cuatom_histogram, cuatom_inclusive_scan, cuatom_maxval, cuatom_minval, cuatom_reduce, &
-        cuatom_sum, cuatom_synchronize, cuatom_view
+        cuatom_allocate, cuatom_atomic_min, cuatom_axis, cuatom_bin_particles, cuatom_copy, &
+        cuatom_deallocate, cuatom_exclusive_scan, cuatom_extrema, cuatom_extrema_record, &
+        cuatom_filter, cuatom_histogram, cuatom_inclusive_scan, cuatom_maxval, cuatom_minval, &
+        cuatom_reduce, cuatom_sum, cuatom_synchronize, cuatom_view
     use testing, only: check, check_failure, message, random_mask, random_values, release_uploads, &
         scene, side, status, upload
     implicit none(type, external)
@@ -52,7 +52,7 @@ contains
         value = size(cuatom_maxval(a, dim=3, errmsg=message, stat=status))
         call refused("cuatom_maxval: dim is 3")
         value = size(cuatom_sum(a, per=0, errmsg=message, stat=status))
-        call refused("is 0")
+        call refused("cuatom_sum: per is 0")
         value = cuatom_sum(a, mask, cuatom_filter(cuatom_view(mask)), errmsg=message, stat=status)
         call refused("filter holds a mask too")
         value = cuatom_sum(a, filter=cuatom_filter(above="0"), errmsg=message, stat=status)
@@ -69,6 +69,10 @@ contains
         call cuatom_reduce(a, CUATOM_OP_MIN, line, dim=2, per=1, errmsg=message, stat=status)
         call refused("both dim and per")
         call check(all(line == 7), "a refused call leaves its result")
+        call cuatom_reduce(cuatom_view(a), CUATOM_OP_MIN, errmsg=message, stat=status)
+        call refused("value and location are both absent")
+        call cuatom_atomic_min(cuatom_view(a), cuatom_view(mask(1, 1)), errmsg=message, stat=status)
+        call refused("cuatom_atomic_min: target has the type int32, but must be real64")
         call cuatom_extrema([cuatom_view(a)], records, errmsg=message, stat=status)
         call refused("records")
         call cuatom_extrema([cuatom_view(a), cuatom_view(a)], records(::2), errmsg=message, &
@@ -140,7 +144,11 @@ contains
         call cuatom_inclusive_scan(a(:3, 1), a(2:, 1), errmsg=message, stat=status)
         call refused("cuatom_inclusive_scan: out overlaps array")
         call cuatom_exclusive_scan(a, a, total, dim=1, totals=totals, errmsg=message, stat=status)
-        call refused("both given")
+        call refused("total is for a scan of the whole array")
+        call cuatom_exclusive_scan(a, a, total, dim=1, errmsg=message, stat=status)
+        call refused("totals for a scan along dim")
+        call cuatom_exclusive_scan(a, a, totals=totals, errmsg=message, stat=status)
+        call refused("totals for a scan along dim")
         call cuatom_exclusive_scan(a, a, op=0, errmsg=message, stat=status)
         call refused("op is 0")
         call cuatom_bin_particles(upload([1]), permutation=permutation, errmsg=message, stat=status)

@@ -174,7 +174,7 @@ contains
         call expect(cuatom_mpi_minval([7_int32 - rank], comm, dim=1) == 8 - ranks, "int32")
         call expect(cuatom_mpi_maxval(deep, comm) == far + ranks - 1, "int64 of rank 7")
         call expect(all(cuatom_mpi_maxloc([0, rank + 1], comm, &
-                                          cuatom_mpi_block([ranks*far], [rank*far])) &
+                                          cuatom_mpi_block(extent=ranks*far, offset=rank*far)) &
                         == (ranks - 1)*far + 2), "a location beyond 2**32")
     end subroutine check_types
 
@@ -317,6 +317,7 @@ contains
     subroutine check_messages()
         type(cuatom_mpi_extrema_record) :: records(2)
         type(cuatom_mpi_scalar) :: scalars(1)
+        real(real64) :: levels(n(3))
         integer(int64) :: cell(3)
         integer :: extra
 
@@ -327,6 +328,8 @@ contains
         cell = cuatom_mpi_minloc(a, comm, cuatom_mpi_block(n, first(:3 - extra) - 1), &
                                  errmsg=errmsg, stat=stat)
         call expect_refusal("block needs one extent and one offset")
+        levels = cuatom_mpi_sum(a, comm, per=3 + extra, block=tile, errmsg=errmsg, stat=stat)
+        call expect_refusal("per is 4")
         scalars = cuatom_mpi_scalar(0, merge(0, CUATOM_OP_MIN, extra == 1))
         call cuatom_mpi_extrema([cuatom_view(a)], records(:1), comm, scalars=scalars, &
                                 errmsg=errmsg, stat=stat)
