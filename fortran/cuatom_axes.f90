@@ -3,7 +3,7 @@ module cuatom_axes
     use, intrinsic :: iso_c_binding, only: c_int32_t, c_null_ptr, c_ptr, c_sizeof
     use, intrinsic :: iso_fortran_env, only: int32, int64, real64
     use cuatom_binding, only: CUATOM_SUCCESS, bins_even, bins_even_auto, bins_given, bins_integer, &
-        bins_keys, bins_log, bins_log_auto, blank_view, c_axis, c_copy, type_i32, type_i64
+        bins_keys, bins_log, bins_log_auto, no_array, c_axis, c_copy, type_i32, type_i64
     use cuatom_errors, only: fault_edges, fault_given_and_range, fault_given_edges, fault_outside, &
         fault_range, fault_variables
     use cuatom_filters, only: read_number
@@ -18,7 +18,7 @@ module cuatom_axes
         integer :: status = CUATOM_SUCCESS ! left for the histogram call, which has a `stat`
         real(real64) :: lo = 0, hi = 0
         integer(int64) :: integer_lo = 0, integer_hi = 0
-        type(cuatom_view) :: given_edges = blank_view
+        type(cuatom_view) :: given_edges = no_array
     end type cuatom_axis
 
     interface cuatom_axis

@@ -10,7 +10,9 @@
  * and exact modes that differ between ranks are an error too. Only
  * CUATOM_ERROR_MPI and a bad `comm` are reported without consulting the other ranks.
  *
- * On an asynchronous context these calls wait, as cuatom_synchronize does. */
+ * On an asynchronous context these calls wait, as cuatom_synchronize does. They
+ * call MPI from the caller's thread only, and the CPU back end's threads need
+ * MPI_THREAD_FUNNELED. */
 #ifndef CUATOM_MPI_H
 #define CUATOM_MPI_H
 
@@ -174,7 +176,8 @@ cuatom_status cuatom_mpi_test(cuatom_mpi_request *request, int *done);
 /* Takes as many fields and scalars as were started; frees and clears `request`.
  * Not collective: an error in these arguments is this rank's alone, and leaves
  * the request to be waited for again. The exception is a CUATOM_OP_SUM scalar in
- * exact mode, which the wait adds up by collectives of its own. */
+ * exact mode, which the wait adds up by collectives of its own on the start's
+ * `comm`; that must not be freed in between. */
 cuatom_status cuatom_mpi_extrema_wait(cuatom_context *ctx, cuatom_mpi_request **request,
                                       int64_t fields, cuatom_mpi_extrema_record *records,
                                       cuatom_mpi_extras *extras);

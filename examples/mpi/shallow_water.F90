@@ -30,9 +30,9 @@ program shallow_water
     type(cuatom_mpi_block) :: tile
     real(real64) :: courant, dx, time
     integer(int64) :: wet_count
-    integer :: rank, cells(2), offset(2), nx, ny, longest, step
+    integer :: rank, cells(2), offset(2), nx, ny, longest, step, threading
 
-    call MPI_Init()
+    call MPI_Init_thread(MPI_THREAD_FUNNELED, threading)
     call divide_valley()
     call choose_gpu()
     call fill_reservoir()

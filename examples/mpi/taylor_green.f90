@@ -6,7 +6,8 @@ program taylor_green
                       cuatom_device_name, cuatom_inclusive_scan
     use cuatom_mpi, only: cuatom_mpi_block, cuatom_mpi_histogram, cuatom_mpi_reduce, &
                           cuatom_mpi_set_device
-    use mpi_f08, only: MPI_COMM_WORLD, MPI_Comm_rank, MPI_Comm_size, MPI_Finalize, MPI_Init
+    use mpi_f08, only: MPI_COMM_WORLD, MPI_THREAD_FUNNELED, MPI_Comm_rank, MPI_Comm_size, &
+                       MPI_Finalize, MPI_Init_thread
     implicit none(type, external)
 
     integer, parameter :: n = 64, bins = 10
@@ -14,9 +15,9 @@ program taylor_green
     real(real64), pointer :: time_step(:, :, :) => null(), speed(:, :, :) => null()
     real(real64) :: dt, edges(bins + 1)
     integer(int64) :: cell(3), counts(bins), cumulative(bins)
-    integer :: rank, ranks, device, owner, below, planes, bin
+    integer :: rank, ranks, device, owner, below, planes, bin, threading
 
-    call MPI_Init()
+    call MPI_Init_thread(MPI_THREAD_FUNNELED, threading)
     call MPI_Comm_rank(MPI_COMM_WORLD, rank)
     call MPI_Comm_size(MPI_COMM_WORLD, ranks)
     call cuatom_mpi_set_device(MPI_COMM_WORLD, device)

@@ -34,8 +34,8 @@ static void set_plane(double *field[FIELDS], int64_t place, int k) {
 }
 
 int main(int argc, char **argv) {
-    int rank, ranks, device;
-    MPI_Init(&argc, &argv);
+    int rank, ranks, device, threading;
+    MPI_Init_thread(&argc, &argv, MPI_THREAD_FUNNELED, &threading);
     MPI_Comm_rank(MPI_COMM_WORLD, &rank);
     MPI_Comm_size(MPI_COMM_WORLD, &ranks);
     check(cuatom_mpi_set_device(NULL, &device, MPI_COMM_WORLD));

@@ -23,6 +23,11 @@ cuatom_status cuatom_check_result(cuatom_collective *call, const char *name,
         return CUATOM_SUCCESS;
     if (cuatom_overlaps_itself(result))
         return cuatom_refuse("%s overlaps itself", name);
+    for (int r = 0; r < call->results; r++)
+        if (cuatom_overlap(&call->result[r].view, result))
+            return cuatom_refuse("%s overlaps %s", call->result[r].name, name);
+    call->result[call->results].name = name;
+    call->result[call->results++].view = *result;
     return cuatom_expect_result(call, result->data);
 }
 

@@ -15,7 +15,8 @@ static inline const char *cuatom_input_name(const cuatom_options *options) {
     return options->flags & CUATOM_FORTRAN ? "array" : "x";
 }
 
-/* A result is NULL, or has one of `types` and the extents of `model`. */
+/* A result is NULL, or has one of `types` and the extents of `model`, and
+ * overlaps no earlier one. It may overlap the input, which is read first. */
 cuatom_status cuatom_check_result(cuatom_collective *call, const char *name,
                                   const cuatom_view *result, unsigned types, const char *model_name,
                                   const cuatom_view *model);

@@ -23,7 +23,7 @@ cuatom_status cuatom_begin_call(cuatom_collective *call, const char *function, c
     call->was_async = call->exact = 0;
     call->gpu_results = false;
     call->subject = (cuatom_subject){NULL, 0};
-    call->terms = 0;
+    call->results = call->terms = 0;
     call->callers_mode = cuatom_enter_default_mode();
     return CUATOM_SUCCESS;
 }

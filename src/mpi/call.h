@@ -37,6 +37,7 @@ typedef struct cuatom_term {
 
 enum {
     CUATOM_BALLOT_CELLS = 2,
+    CUATOM_MAX_RESULTS = 1 + 2 * CUATOM_MAX_VARIABLES,
     CUATOM_MAX_TERMS = 8 + CUATOM_MPI_MAX_SCALARS + CUATOM_MPI_MAX_FIELDS * (8 + CUATOM_MAX_RANK)
 };
 
@@ -49,7 +50,11 @@ typedef struct cuatom_collective {
     cuatom_float_mode callers_mode;
     bool gpu_results;       /* on this rank; after an agreement, on any */
     cuatom_subject subject; /* of the terms that are demanded next */
-    int terms;
+    int results, terms;
+    struct {
+        const char *name;
+        cuatom_view view;
+    } result[CUATOM_MAX_RESULTS];
     cuatom_term term[CUATOM_MAX_TERMS];
     int64_t term_value[CUATOM_MAX_TERMS];
 } cuatom_collective;

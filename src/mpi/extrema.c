@@ -70,8 +70,8 @@ static cuatom_status offer_extras(cuatom_collective *call, cuatom_mpi_request *r
         const cuatom_mpi_scalar scalar = request->scalar[s];
         call->subject = (cuatom_subject){"scalar", s + (fortran ? 1 : 0)};
         if (scalar.op < CUATOM_OP_MIN || scalar.op > CUATOM_OP_SUM)
-            return cuatom_refuse("scalar %d: op is %d, which is no cuatom_op", call->subject.number,
-                                 scalar.op);
+            return cuatom_refuse("scalar %d: op is %d, which is not a cuatom_op",
+                                 call->subject.number, scalar.op);
         cuatom_demand(call, "op", CUATOM_TERM_CODE, scalar.op);
         request->exact_sums |= call->exact && scalar.op == CUATOM_OP_SUM;
         cuatom_cell *cell = &request->step.scalar[s];

@@ -22,6 +22,12 @@ typedef struct histogram {
     cuatom_cell in_use;
 } histogram;
 
+static cuatom_status check_list(cuatom_collective *call, const char *name, const void *data,
+                                cuatom_type type, int64_t n) {
+    const cuatom_view list = cuatom_view_vector(data, type, n);
+    return cuatom_check_result(call, name, data ? &list : NULL, CUATOM_BIT(type), name, &list);
+}
+
 static cuatom_status read_axes(cuatom_collective *call, histogram *h, const cuatom_axis *axes) {
     cuatom_view model = {.rank = h->variables};
     CUATOM_REQUIRE_POINTER(axes);
@@ -31,10 +37,10 @@ static cuatom_status read_axes(cuatom_collective *call, histogram *h, const cuat
         CUATOM_TRY(cuatom_check_bin_count(axis->bins));
         if (__builtin_mul_overflow(h->cells, axis->bins, &h->cells))
             return cuatom_refuse("the product of the axes' bins overflows");
-        if (axis->outside)
-            CUATOM_TRY(cuatom_expect_result(call, axis->outside));
-        if (axis->edges && axis->binning != CUATOM_BINS_GIVEN)
-            CUATOM_TRY(cuatom_expect_result(call, axis->edges));
+        CUATOM_TRY(check_list(call, "outside", axis->outside, CUATOM_I64, CUATOM_OUTSIDES));
+        CUATOM_TRY(check_list(call, "edges",
+                              axis->binning == CUATOM_BINS_GIVEN ? NULL : axis->edges, CUATOM_F64,
+                              axis->bins + 1));
         h->needs_range |= cuatom_range_from_data(axis);
         model.extent[v] = axis->bins;
     }
@@ -120,8 +126,8 @@ static cuatom_status find_ranges(const cuatom_collective *call, histogram *h) {
         cuatom_extrema_record found = {.count = 0};
         if (cuatom_range_from_data(&h->axis[v])) {
             if (v > 0 && (h->options.flags & CUATOM_BOUNDS))
-                return cuatom_refuse("options has bounds, which leave only the first axis able to "
-                                     "take its range from the data");
+                return cuatom_refuse("options has bounds, so only the first of the axes can take "
+                                     "its range from the data; select with a mask instead");
             const cuatom_options options = range_options(h, v);
             CUATOM_TRY(cuatom_extrema(call->ctx, 1, &h->x[v], &options, &found));
         }

@@ -8,74 +8,6 @@
 /* Keeps counts within an int, and bounds the buffers that MPI allocates. */
 enum { PIECE = 1 << 20 };
 
-cuatom_cell cuatom_cell_of(int op, int type, cuatom_number value, int64_t index, int owner) {
-    const bool real = cuatom_is_real(type);
-    if (op == CUATOM_OP_SUM)
-        return (cuatom_cell){value.integer, 0, 0, real ? CUATOM_ADD_REALS : CUATOM_ADD_INTEGERS};
-    const int64_t key = index == CUATOM_NOWHERE ? cuatom_no_candidate().key
-                                                : cuatom_number_key(value, type, cuatom_flip(op));
-    return (cuatom_cell){key, index, owner, real ? CUATOM_LOWEST_REAL : CUATOM_LOWEST_INTEGER};
-}
-
-cuatom_cell cuatom_empty_cell(int op, int type) {
-    return cuatom_cell_of(op, type, (cuatom_number){.integer = 0}, CUATOM_NOWHERE, 0);
-}
-
-cuatom_number cuatom_cell_value(cuatom_cell cell, int op, int type, bool fortran) {
-    if (op == CUATOM_OP_SUM)
-        return (cuatom_number){.integer = cell.word};
-    return cuatom_key_number(cell.word, type, cuatom_flip(op), fortran);
-}
-
-int32_t cuatom_cell_owner(cuatom_cell cell) {
-    return cell.index == CUATOM_NOWHERE ? -1 : cell.owner;
-}
-
-/* Which NaN an addition keeps depends on the operands' order, and so on the rank. */
-static int64_t bits_of_sum(double sum) {
-    return sum == sum ? cuatom_bits_f64(sum) : CUATOM_NAN_BITS_F64;
-}
-
-static int64_t wrapping_sum(int64_t a, int64_t b) {
-    return (int64_t)((uint64_t)a + (uint64_t)b);
-}
-
-static cuatom_cell lowest(cuatom_cell a, cuatom_cell b) {
-    const bool real = a.rule == CUATOM_LOWEST_REAL;
-    const cuatom_candidate best = cuatom_better((cuatom_candidate){a.word, a.index},
-                                                (cuatom_candidate){b.word, b.index}, real);
-    int64_t owner = best.index == a.index ? a.owner : b.owner;
-    if (a.index == b.index)
-        owner = cuatom_better((cuatom_candidate){a.word, a.owner},
-                              (cuatom_candidate){b.word, b.owner}, real)
-                    .index;
-    return (cuatom_cell){best.key, best.index, (int32_t)owner, a.rule};
-}
-
-cuatom_cell cuatom_merge(cuatom_cell a, cuatom_cell b) {
-    if (b.rule == CUATOM_NOTICE)
-        return a.rule == CUATOM_NOTICE && a.owner < b.owner ? a : b;
-    if (a.rule == CUATOM_LOWEST_INTEGER || a.rule == CUATOM_LOWEST_REAL)
-        return lowest(a, b);
-    if (a.rule == CUATOM_ADD_REALS)
-        a.word = bits_of_sum(cuatom_from_bits_f64(a.word) + cuatom_from_bits_f64(b.word));
-    if (a.rule == CUATOM_ADD_INTEGERS) {
-        a.word = wrapping_sum(a.word, b.word);
-        a.index = wrapping_sum(a.index, b.index);
-    }
-    if (a.rule == CUATOM_UNITE_BITS) {
-        a.word |= b.word;
-        a.index |= b.index;
-    }
-    return a;
-}
-
-void cuatom_add_arrays(cuatom_number *sums, const cuatom_number *more, int64_t count, bool real) {
-    for (int64_t i = 0; i < count; i++)
-        sums[i].integer = real ? bits_of_sum(sums[i].real + more[i].real)
-                               : wrapping_sum(sums[i].integer, more[i].integer);
-}
-
 /* A non-blocking allreduce runs this inside any of the caller's MPI calls. */
 // NOLINTNEXTLINE(readability-non-const-parameter): the signature is MPI_User_function
 static void merge_arrays(void *offered, void *held, int *count, MPI_Datatype *type) {
@@ -118,11 +50,12 @@ static int free_handles(MPI_Comm self, int key, void *value, void *state) {
                : MPI_SUCCESS;
 }
 
-/* MPI_Finalize begins by deleting the attributes of MPI_COMM_SELF. */
+/* MPI_Finalize begins by deleting the attributes of MPI_COMM_SELF. A cell is
+ * made of words, since MPI need not align its own buffers for bytes. */
 static void create_handles(void) {
     int key;
     handles_exist =
-        !(MPI_Type_contiguous(sizeof(cuatom_cell), MPI_BYTE, &cell_type) ||
+        !(MPI_Type_contiguous(sizeof(cuatom_cell) / sizeof(int64_t), MPI_INT64_T, &cell_type) ||
           MPI_Type_commit(&cell_type) || MPI_Op_create(merge_arrays, 1, &merge_op) ||
           MPI_Comm_create_keyval(MPI_COMM_NULL_COPY_FN, free_reversed, &reversed_key, NULL) ||
           MPI_Comm_create_keyval(MPI_COMM_NULL_COPY_FN, free_handles, &key, NULL) ||
@@ -179,7 +112,7 @@ cuatom_status cuatom_add_all(void *data, int64_t count, bool real, MPI_Comm comm
     CUATOM_TRY(
         allreduce(sums, count, sizeof *sums, real ? MPI_DOUBLE : MPI_UINT64_T, MPI_SUM, comm));
     for (int64_t i = 0; real && i < count; i++)
-        sums[i].integer = bits_of_sum(sums[i].real);
+        sums[i].integer = cuatom_bits_of_sum(sums[i].real);
     return CUATOM_SUCCESS;
 }
 

@@ -22,7 +22,7 @@ typedef struct reduction {
 static cuatom_status check_results(cuatom_collective *call, reduction *r) {
     const cuatom_view *some = r->value ? r->value : r->index ? r->index : r->owner;
     if (!some)
-        return cuatom_refuse("value, index and owner are all missing");
+        return cuatom_refuse("value, index and owner are all null pointers");
     if (r->op == CUATOM_OP_SUM && (r->index || r->owner))
         return cuatom_refuse("a sum has no %s", r->index ? "index" : "owner");
     if (r->index && !r->along.has_block && r->x->rank > 0)

@@ -83,9 +83,10 @@ static cuatom_status scan_share(const cuatom_collective *call, const scan *s, cu
     const cuatom_view start = cuatom_view_scalar(&first, s->type);
     const cuatom_view total = cuatom_view_scalar(&last, s->type);
     cuatom_options options = s->options;
-    cuatom_store_number(&first, s->type, 0, cuatom_cell_value(carry, s->op, s->type, false));
-    if (s->turn > 0)
+    if (s->turn > 0) {
+        cuatom_store_number(&first, s->type, 0, cuatom_cell_value(carry, s->op, s->type, false));
         options.start = carry.index == CUATOM_NOWHERE ? NULL : &start;
+    }
     CUATOM_TRY(cuatom_scan(call->ctx, s->op, s->x, &options, s->out, &total));
     *bid = cuatom_bid(cuatom_count(s->x) > 0 ? -s->turn : s->turn + 1,
                       cuatom_load_number(&last, s->type, 0).integer, call->rank);
@@ -107,9 +108,12 @@ static cuatom_status scan_exactly(cuatom_collective *call, scan *s) {
         cuatom_wide_settle(sum);
     }
     CUATOM_TRY(cuatom_add_lower_wide(sum, &lower, s->in_turn));
+    if (s->turn > 0) {
+        start = lower;
+        cuatom_wide_settle(&start);
+    }
     s->options.start = NULL;
-    const cuatom_status scanned =
-        cuatom_scan_from(call->ctx, s->x, &s->options, s->turn == 0 ? &start : &lower, s->out);
+    const cuatom_status scanned = cuatom_scan_from(call->ctx, s->x, &s->options, &start, s->out);
     cuatom_cell in_use = cuatom_words_in_use(sum, 1);
     CUATOM_TRY(cuatom_agree(call, scanned, &in_use));
     CUATOM_TRY(cuatom_add_all_wide(sum, 1, in_use, call->comm));

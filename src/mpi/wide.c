@@ -42,9 +42,6 @@ cuatom_status cuatom_add_all_wide(cuatom_wide *sums, int64_t count, cuatom_cell 
 }
 
 cuatom_status cuatom_add_lower_wide(const cuatom_wide *own, cuatom_wide *lower, MPI_Comm comm) {
-    cuatom_wide_clear(lower);
-    CUATOM_TRY(
-        cuatom_mpi_outcome(MPI_Exscan(own, lower, CUATOM_WIDE_WORDS, MPI_INT64_T, MPI_SUM, comm)));
-    cuatom_wide_settle(lower);
-    return CUATOM_SUCCESS;
+    return cuatom_mpi_outcome(
+        MPI_Exscan(own, lower, CUATOM_WIDE_WORDS, MPI_INT64_T, MPI_SUM, comm));
 }

@@ -15,7 +15,7 @@ cuatom_cell cuatom_words_in_use(const cuatom_wide *sums, int64_t count);
 cuatom_status cuatom_add_all_wide(cuatom_wide *sums, int64_t count, cuatom_cell in_use,
                                   MPI_Comm comm);
 
-/* The settled sum over the lower ranks; undefined on rank 0. */
+/* The sum over the lower ranks, not yet settled; undefined on rank 0. */
 cuatom_status cuatom_add_lower_wide(const cuatom_wide *own, cuatom_wide *lower, MPI_Comm comm);
 
 #pragma GCC visibility pop

@@ -49,6 +49,15 @@ void test_bad_arguments(void) {
         cuatom_mpi_reduce(NULL, CUATOM_OP_MIN, &view, NULL, &options, &result, NULL, NULL, comm),
         "rank %d: dim is 1", culprit);
 
+    const cuatom_view owner = cuatom_view_scalar(guilty ? (void *)&value : &index, CUATOM_I32);
+    REFUSED(cuatom_mpi_reduce(NULL, CUATOM_OP_MIN, &view, NULL, NULL, &result, NULL, &owner, comm),
+            "rank %d: value overlaps owner", culprit);
+    int64_t room[5];
+    const cuatom_axis axis = {sizeof axis, CUATOM_BINS_EVEN, 2, 0, 5, .outside = room + 2 - guilty};
+    const cuatom_view bins = cuatom_view_vector(room, CUATOM_I64, 2);
+    REFUSED(cuatom_mpi_histogram(NULL, 1, &view, &axis, NULL, &bins, comm),
+            "rank %d: outside overlaps counts", culprit);
+
     cuatom_mpi_extrema_record record = {.count = 99};
     REFUSED(cuatom_mpi_extrema(NULL, guilty ? 33 : 1, &view, NULL, NULL, &record, NULL, comm),
             "rank %d: there are 33 fields, not 0 to 32", culprit);
@@ -189,33 +198,4 @@ void test_gpu_failure(void) {
           "rank %d: the GPU was lost", culprit);
     gpu_fails = false;
     EXPECT(total == 99);
-}
-
-void test_bad_communicators(void) {
-    begin();
-    double value;
-    REFUSED(cuatom_mpi_sum_f64(NULL, data, 4, &value, MPI_COMM_NULL), "comm is MPI_COMM_NULL");
-    if (ranks != 2)
-        return;
-    MPI_Comm bridge;
-    MPI_Intercomm_create(MPI_COMM_SELF, 0, comm, 1 - rank, 0, &bridge);
-    REFUSED(cuatom_mpi_sum_f64(NULL, data, 4, &value, bridge), "comm is an intercommunicator");
-    MPI_Comm_free(&bridge);
-}
-
-void test_without_mpi(const char *cause) {
-    double value = 1;
-    int64_t count;
-    cuatom_mpi_request *request;
-    const cuatom_status status = CUATOM_ERROR_MPI;
-    MPI_Comm world = MPI_COMM_WORLD;
-    FAILS(cuatom_mpi_set_device(NULL, NULL, world), status, "%s", cause);
-    FAILS(cuatom_mpi_sum_f64(NULL, NULL, 0, &value, world), status, "%s", cause);
-    FAILS(cuatom_mpi_sum_f64(NULL, NULL, -1, &value, world), status, "%s", cause);
-    FAILS(cuatom_mpi_bincount_i32(NULL, NULL, 0, 1, &count, world), status, "%s", cause);
-    FAILS(cuatom_mpi_exclusive_scan_f64(NULL, NULL, 0, NULL, NULL, world), status, "%s", cause);
-    FAILS(cuatom_mpi_extrema(NULL, 0, NULL, NULL, NULL, NULL, NULL, world), status, "%s", cause);
-    FAILS(cuatom_mpi_extrema_start(NULL, 0, NULL, NULL, NULL, NULL, &request, world), status, "%s",
-          cause);
-    FAILS(cuatom_mpi_extrema_wait(NULL, &request, 0, NULL, NULL), status, "%s", cause);
 }

@@ -1,6 +1,7 @@
-/* Usage: suite [whole]
+/* Usage: suite [whole | threads]
  * Runs the tests on communicators of every size up to the world's, split from
- * one launch. With `whole`, runs them on the world alone, in host memory. */
+ * one launch. With `whole`, runs them on the world alone, in host memory.
+ * With `threads`, makes calls from several threads at once. */
 #include "harness.h"
 
 #include <sched.h>
@@ -45,6 +46,8 @@ static const struct {
              TEST(failed_requests),
              TEST(gpu_failure),
              TEST(bad_communicators),
+             TEST(freed_communicators),
+             TEST(mpi_failure),
              TEST(traffic)};
 
 static const char *current = "start-up";
@@ -150,13 +153,20 @@ static void share_cores(long microseconds) {
 
 int main(int argc, char **argv) {
     test_without_mpi("before MPI_Init");
-    MPI_Init(&argc, &argv);
-    int world, devices = 0;
+    const bool threaded = argc > 1 && strcmp(argv[1], "threads") == 0;
+    int world, level, devices = 0;
+    MPI_Init_thread(&argc, &argv, threaded ? MPI_THREAD_MULTIPLE : MPI_THREAD_FUNNELED, &level);
     MPI_Comm_size(MPI_COMM_WORLD, &world);
     share_cores(200);
     const bool small = is_set("CUATOM_TEST_SIZE", "small");
     rounds = small ? 4 : is_set("CUATOM_TEST_SIZE", "large") ? 1000 : 60;
-    if (argc > 1) {
+    if (threaded) {
+        EXPECT(level == MPI_THREAD_MULTIPLE);
+        comm = MPI_COMM_WORLD;
+        MPI_Comm_rank(comm, &rank);
+        ranks = world;
+        test_threads();
+    } else if (argc > 1) {
         EXPECT(strcmp(argv[1], "whole") == 0);
         rounds = 4;
         run_tests(0, 0);

@@ -39,8 +39,9 @@ void release_uploads(void);
 typedef struct traffic {
     int allreduces, others;
     int64_t bytes;
+    int failing; /* the allreduce with this number, from 1, fails */
 } traffic;
-extern traffic sent;
+extern _Thread_local traffic sent;
 
 void test_typed_extrema(void);
 void test_typed_sums(void);
@@ -67,6 +68,9 @@ void test_refused_scan_changes_nothing(void);
 void test_failed_requests(void);
 void test_gpu_failure(void);
 void test_bad_communicators(void);
+void test_freed_communicators(void);
+void test_mpi_failure(void);
+void test_threads(void);
 void test_traffic(void);
 void test_without_mpi(const char *cause);
 

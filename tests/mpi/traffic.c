@@ -4,7 +4,7 @@
 
 #include "harness.h"
 
-traffic sent;
+_Thread_local traffic sent;
 
 static void note(int *calls, int count, MPI_Datatype type) {
     int size;
@@ -16,6 +16,8 @@ static void note(int *calls, int count, MPI_Datatype type) {
 // NOLINTBEGIN(readability-inconsistent-declaration-parameter-name): each MPI has its own names
 int MPI_Allreduce(const void *in, void *out, int count, MPI_Datatype type, MPI_Op op, MPI_Comm on) {
     note(&sent.allreduces, count, type);
+    if (sent.allreduces == sent.failing)
+        return MPI_ERR_OTHER;
     return PMPI_Allreduce(in, out, count, type, op, on);
 }
 
@@ -36,7 +38,7 @@ static void expect_traffic(const char *call, int allreduces, int others, int64_t
     if (rank == 0 && ranks > 8)
         printf("%s on %d ranks: %d collectives, %" PRId64 " bytes\n", call, ranks,
                sent.allreduces + sent.others, sent.bytes);
-    sent = (traffic){0, 0, 0};
+    sent = (traffic){0};
 }
 
 void test_traffic(void) {
@@ -48,7 +50,7 @@ void test_traffic(void) {
     for (int f = 0; f < CUATOM_MPI_MAX_FIELDS; f++)
         fields[f] = cuatom_view_scalar(x, CUATOM_F64);
 
-    sent = (traffic){0, 0, 0};
+    sent = (traffic){0};
     OK(cuatom_mpi_minloc_f64(NULL, x, 1, rank, &value, &index, comm));
     expect_traffic("minloc", 1, 0, 72);
     OK(cuatom_mpi_extrema(NULL, 1, fields, NULL, NULL, records, NULL, comm));
