@@ -1,0 +1,29 @@
+!> What the manual's Fortran fragments take for granted.
+module model
+    use, intrinsic :: iso_c_binding, only: c_ptr
+    use, intrinsic :: iso_fortran_env, only: int64, real64
+    use cuatom, only: cuatom_context, cuatom_view
+    implicit none(type, external)
+    public
+
+    integer, parameter :: nx = 4, ny = 3, nz = 2
+    type :: cell
+        real(real64) :: mass, energy
+    end type cell
+
+    real(real64), dimension(0:nx + 1, 0:ny + 1, nz), target :: limit, speed, rain, rho, u, v, w
+    logical, target :: wet(0:nx + 1, 0:ny + 1, nz), land(0:nx + 1, 0:ny + 1)
+    real(real64), target :: h(0:nx + 1, 0:ny + 1), x(9), vx(9), charge(9)
+    complex(real64), target :: z(9)
+    type(cell), target :: cells(nx, ny)
+    real(real64) :: dt, length, low, mass, peak, tallest, total, peaks(1)
+    real(real64), allocatable :: columns(:, :), levels(:)
+    integer(int64) :: ijk(3), counts(9)
+    integer :: i, j, k, i0, j0, gx, gy, gz, comm, culprit, ierr, queue
+    type(c_ptr) :: address
+    type(cuatom_context) :: ctx
+    type(cuatom_view) :: fields(2)
+
+    type(c_ptr), external :: acc_get_cuda_stream
+    external :: give_up, launch_next_kernel
+end module model
