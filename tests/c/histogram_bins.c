@@ -1,9 +1,9 @@
 /* Histograms from 1 to 2^24 bins: each change of strategy, with spread and piled-up samples. */
 #include "support/check_histogram.h"
 
-static const int64_t bin_counts[] = {1,      2,      16,     33,     256,     1000,   4096,
-                                     12289,  29000,  32768,  56000,  58200,   65536,  112000,
-                                     117000, 262144, 460000, 530000, 1048577, 1 << 24};
+static const int64_t bin_counts[] = {1,      2,      16,     33,     256,    1000,    4096,
+                                     4097,   12289,  29000,  32768,  56000,  58200,   65536,
+                                     112000, 117000, 262144, 460000, 530000, 1048577, 1 << 24};
 
 static int64_t samples_for(int64_t bins) {
     if (!on_device)

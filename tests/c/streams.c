@@ -206,6 +206,33 @@ START_TEST(a_new_stream_follows_the_old) {
     close_lane(next);
 }
 
+/* The graph forks before the first call, so only the context can order the two branches. */
+START_TEST(a_new_stream_follows_the_old_in_a_graph) {
+    const lane l = open_lane(true), next = open_lane(true);
+    const workload w = warm_workload(l.ctx);
+    void *max = data_of(OUTPUT(CUATOM_I32, (double)w.n));
+    cudaEvent_t event = NULL;
+    CUDA(cudaEventCreateWithFlags(&event, cudaEventDisableTiming));
+    upload_arrays();
+    CUDA(cudaStreamBeginCapture(l.stream, cudaStreamCaptureModeGlobal));
+    CUDA(cudaEventRecord(event, l.stream));
+    CUDA(cudaStreamWaitEvent(next.stream, event, 0));
+    close_gate(l.stream, 100);
+    run_workload(l.ctx, &w);
+    EXPECT_SUCCESS(cuatom_set_stream(l.ctx, next.stream));
+    EXPECT_SUCCESS(cuatom_max_i32(l.ctx, w.out, w.n, max));
+    CUDA(cudaEventRecord(event, next.stream));
+    CUDA(cudaStreamWaitEvent(l.stream, event, 0));
+    cudaGraphExec_t graph = end_capture(l.stream);
+    CUDA(cudaGraphLaunch(graph, next.stream));
+    EXPECT_SUCCESS(cuatom_synchronize(l.ctx));
+    expect_arrays();
+    CUDA(cudaGraphExecDestroy(graph));
+    CUDA(cudaEventDestroy(event));
+    close_lane(l);
+    close_lane(next);
+}
+
 START_TEST(a_context_outlives_its_old_stream) {
     const lane l = open_lane(_i);
     const workload w = warm_workload(l.ctx);
@@ -305,6 +332,7 @@ int main(void) {
                                 {warm_calls_do_not_wait_for_other_streams, concurrent},
                                 {calls_follow_the_streams_earlier_work, 2},
                                 {a_new_stream_follows_the_old, 2},
+                                {a_new_stream_follows_the_old_in_a_graph, 1},
                                 {errors_in_the_data_come_from_synchronize, 1},
                                 {streams_scan_and_lower_a_target_at_once, 1},
                                 {the_current_device_stays, 1},
