@@ -274,9 +274,9 @@ cuatom_status histogram_of(Workspace &workspace, const cuatom_histogram_job &job
     const bool plain = is_plain<T>(job);
     if (plain && is_few(job)) {
         task.plan.cells = unsigned(job.cells);
-        const int bytes = int(job.cells * sizeof(int));
-        return launch(workspace, count_few<T>,
-                      {table_blocks(workspace, task.count, batch), TABLE_THREADS, bytes}, task);
+        const Grid grid(table_blocks(workspace, task.count, batch), TABLE_THREADS,
+                        int(job.cells * sizeof(int)));
+        return launch(workspace, count_few<T>, grid, task);
     }
     CUATOM_TRY(prepare(workspace, job, task));
     if (job.exact.span)
