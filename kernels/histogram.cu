@@ -242,7 +242,6 @@ cuatom_status fill_counts(Workspace &workspace, void (*kernel)(Task), int batch,
 cuatom_status prepare(Workspace &workspace, const cuatom_histogram_job &job, Task &task) {
     int64_t most_edges = 0;
     for (int v = 0; v < job.variables; v++) {
-        task.axis[v] = {job.axis[v], nullptr, 0, 0, -1};
         if (job.axis[v].range)
             CUATOM_TRY(scratch(workspace, 1, task.axis[v].fitted));
         if (job.axis[v].range || job.axis[v].edges)
@@ -308,6 +307,8 @@ cuatom_status histogram(cuatom_workspace *common, const cuatom_histogram_job *jo
               job->exact,
               workspace.control,
               workspace.outgrows_cache(job->field.x)};
+    for (int v = 0; v < job->variables; v++)
+        task.axis[v] = {job->axis[v], nullptr, 0, 0, -1};
     return with_type(job->field.x.type, [&](auto zero) {
         return histogram_of<decltype(zero)>(workspace, *job, task);
     });
