@@ -59,6 +59,15 @@ class Ledger {
         return ticket().tile;
     }
 
+    /* Holds the block until an earlier tile has read its input. */
+    template <class Op>
+    __device__ void await_sum(unsigned earlier) const {
+        Run<Op> sum;
+        while (threadIdx.x == 0 && peek(earlier, sum) == EMPTY)
+            continue;
+        __syncthreads();
+    }
+
     /* Gives each warp the fold of everything before it, from its last lane's `own`. */
     template <class Op>
     __device__ Run<Op> before_warp(unsigned tile, Run<Op> own) const {

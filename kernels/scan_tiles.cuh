@@ -17,6 +17,7 @@ struct TileTask {
     int64_t count;
     Divisor line_length;
     int64_t lookahead; /* elements to prefetch ahead, which keeps memory busy while tiles wait */
+    unsigned wave;     /* the tiles that start at once */
     ScanRules rules;
     Ledger ledger;
     const void *setting; /* for the kernel's own use */
@@ -64,6 +65,9 @@ __device__ void scan_tile(const TileTask &task, const Rules &rules, typename Op:
     const int64_t first = (int64_t(tile) * warps() + warp()) * S::SIZE;
     const S slab{S::place_like(task.field.x) + warp() * S::SIZE, first,
                  int(min(max(task.count - first, 0L), int64_t(S::SIZE)))};
+    /* If the first wave kept in step, memory would stand idle while all its tiles add. */
+    if (const unsigned lag = task.wave / 3; tile >= lag && tile < task.wave && lag > 0)
+        task.ledger.await_sum<Op>(tile - lag);
     slab.template start_loading<In>(task.field.x);
     if (!plain) {
         prefetch(task.field.mask, first + task.lookahead, S::SIZE, task.count);
@@ -113,13 +117,22 @@ __device__ void scan_tile(const TileTask &task, const Rules &rules, typename Op:
     slab.write(task.out);
 }
 
-/* Large tiles wait least; small inputs take smaller ones, to use more of the GPU. */
-inline int warps_per_tile(const Workspace &workspace, int64_t slabs, int slab_bytes) {
+struct Tiling {
+    int warps;
+    unsigned wave;
+};
+
+/* Large tiles wait least, and small ones fill and drain the GPU soonest. */
+inline Tiling choose_tiling(const Workspace &workspace, int64_t slabs, int slab_bytes) {
     constexpr int reserved = 1024 + Workspace::STATIC_SHARED;
-    const int shared =
-        std::min(workspace.shared_per_block, workspace.shared_per_multiprocessor / 2 - reserved);
-    const int64_t spread = std::max<int64_t>(4, divide_up(slabs, 2 * workspace.multiprocessors));
-    return int(std::min<int64_t>({Ledger::MOST_WARPS, (shared - CACHE_LINE) / slab_bytes, spread}));
+    const int half = workspace.shared_per_multiprocessor / 2 - reserved;
+    const auto warps_in = [=](int bytes) {
+        return std::min(Ledger::MOST_WARPS, (bytes - CACHE_LINE) / slab_bytes);
+    };
+    const int64_t resident = int64_t(2) * warps_in(half) * workspace.multiprocessors;
+    const int wanted = slabs <= 2 * resident ? 4 : slabs <= 15 * resident ? 8 : Ledger::MOST_WARPS;
+    const int warps = std::min(wanted, warps_in(std::min(workspace.shared_per_block, half)));
+    return {warps, unsigned(resident / warps)};
 }
 
 inline bool is_plain(const cuatom_scan_job &job) {
@@ -135,17 +148,18 @@ cuatom_status launch_tiles(Workspace &workspace, void (*kernel)(TileTask),
     const cuatom_operand &x = job.field.x;
     /* Any further ahead, and results push the prefetched input out of the cache. */
     const int64_t slabs_ahead = workspace.cache_bytes / 8 / S::BYTES;
+    const int64_t count = x.along.count * x.across.count, slabs = divide_up(count, S::SIZE);
+    const auto [warps, wave] = choose_tiling(workspace, slabs, S::BYTES);
     TileTask task{Field::joined(job.field),
                   Array::joined(job.segments),
                   Array::joined(job.out),
-                  x.along.count * x.across.count,
+                  count,
                   Divisor::of(x.along.count),
                   slabs_ahead * S::SIZE,
+                  wave,
                   ScanRules::of(job),
                   Ledger(),
                   setting};
-    const int64_t slabs = divide_up(task.count, S::SIZE);
-    const int warps = warps_per_tile(workspace, slabs, S::BYTES);
     CUATOM_TRY(task.ledger.open<Op>(workspace, divide_up(slabs, warps)));
     return launch(workspace, kernel,
                   {task.ledger.tiles, warps * WARP, warps * S::BYTES + CACHE_LINE}, task);
