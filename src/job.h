@@ -114,8 +114,8 @@ typedef struct cuatom_group_job {
     cuatom_operand key;
     int64_t bins;
     bool fortran;
-    const int64_t *offsets; /* bins + 1, as the caller gets them, from earlier work */
-    int32_t *permutation;   /* dense */
+    int64_t *counts, *offsets; /* bins, and bins + 1; either may be NULL */
+    int32_t *permutation;
 } cuatom_group_job;
 
 #endif

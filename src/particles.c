@@ -1,4 +1,4 @@
-/* Binning particles is a bincount, a scan of the counts and a stable sort. */
+/* Binning particles: a stable sort by key, with the size and start of each bin. */
 #include <inttypes.h>
 
 #include "axis.h"
@@ -8,46 +8,6 @@ static cuatom_status check_list(const char *name, const cuatom_view *list, cuato
                                 const char *model_name, int64_t length) {
     const cuatom_view model = cuatom_view_vector(NULL, type, length);
     return cuatom_check_like(name, list, CUATOM_BIT(type), model_name, &model, CUATOM_ALL_DIMS);
-}
-
-static cuatom_status count_keys(cuatom_workspace *workspace, const cuatom_group_job *group,
-                                int64_t *counts) {
-    cuatom_histogram_job job = {.field.x = group->key, .variables = 1, .cells = group->bins};
-    job.counts = counts;
-    job.axis[0].bins = (cuatom_bins){.lookup = CUATOM_LOOKUP_INTEGER,
-                                     .bins = group->bins,
-                                     .integer = cuatom_key_bins_of(group->fortran, group->bins)};
-    return workspace->backend->histogram(workspace, &job);
-}
-
-static cuatom_status find_offsets(cuatom_workspace *workspace, const cuatom_group_job *group,
-                                  const int64_t *counts, int64_t *offsets) {
-    const cuatom_view from = cuatom_view_vector(counts, CUATOM_I64, group->bins);
-    const cuatom_view to = cuatom_view_vector(offsets, CUATOM_I64, group->bins);
-    cuatom_scan_job job = {.op = CUATOM_OP_SUM,
-                           .exclusive = true,
-                           .has_start = true,
-                           .start.integer = group->fortran,
-                           .start_type = CUATOM_I64,
-                           .total = offsets + group->bins,
-                           .total_type = CUATOM_I64};
-    cuatom_make_operand(&job.field.x, &from, CUATOM_ALL_DIMS);
-    cuatom_make_operand(&job.out, &to, CUATOM_ALL_DIMS);
-    return workspace->backend->scan(workspace, &job);
-}
-
-static cuatom_status run(cuatom_workspace *workspace, cuatom_group_job *job, int64_t *counts,
-                         int64_t *offsets) {
-    if (!offsets)
-        offsets = cuatom_scratch(workspace, (job->bins + 1) * (int64_t)sizeof *offsets);
-    if (!offsets)
-        return CUATOM_ERROR_MEMORY;
-    if (!counts)
-        counts = offsets;
-    job->offsets = offsets;
-    CUATOM_TRY(count_keys(workspace, job, counts));
-    CUATOM_TRY(find_offsets(workspace, job, counts, offsets));
-    return workspace->backend->group(workspace, job);
 }
 
 static cuatom_status bin_particles(cuatom_call *call, const cuatom_view *key, int64_t bins,
@@ -76,7 +36,9 @@ static cuatom_status bin_particles(cuatom_call *call, const cuatom_view *key, in
     CUATOM_TRY(cuatom_add_input(call, "key", key, CUATOM_ALL_DIMS, &job.key));
     CUATOM_TRY(cuatom_start(call));
     job.permutation = cuatom_dense(order);
-    return run(call->workspace, &job, cuatom_dense(sizes), cuatom_dense(starts));
+    job.counts = cuatom_dense(sizes);
+    job.offsets = cuatom_dense(starts);
+    return call->workspace->backend->group(call->workspace, &job);
 }
 
 cuatom_status cuatom_bin_particles(cuatom_context *ctx, const cuatom_view *key, int64_t bins,

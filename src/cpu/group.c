@@ -31,12 +31,30 @@ static inline void step_cursors(const grouping *plan, int64_t part, uint32_t *re
     }
 }
 
-/* The counts go to the next part's cursors, which a running sum then completes. */
 static void count_part(void *argument, int64_t part) {
     const grouping *plan = argument;
-    uint32_t *counts = plan->cursors + (part + 1) * plan->pitch;
+    uint32_t *counts = plan->cursors + part * plan->pitch;
     memset(counts, 0, (size_t)plan->pitch * sizeof *counts);
     step_cursors(plan, part, counts, NULL);
+}
+
+/* Turns the parts' counts into the places where they start to write. */
+static void find_starts(const grouping *plan) {
+    const cuatom_group_job *job = plan->job;
+    uint32_t place = 0;
+    for (int64_t bin = 0; bin <= job->bins; bin++) {
+        const int64_t start = place;
+        for (int part = 0; part < plan->parts; part++) {
+            uint32_t *cursor = &plan->cursors[part * plan->pitch + bin];
+            const uint32_t count = *cursor;
+            *cursor = place;
+            place += count;
+        }
+        if (job->offsets)
+            job->offsets[bin] = start + job->fortran;
+        if (job->counts && bin < job->bins)
+            job->counts[bin] = place - start;
+    }
 }
 
 static void place_part(void *argument, int64_t part) {
@@ -46,22 +64,14 @@ static void place_part(void *argument, int64_t part) {
 
 cuatom_status cuatom_cpu_group(cuatom_workspace *workspace, const cuatom_group_job *job) {
     const int64_t keys = job->key.along.count, unit = CUATOM_SCRATCH_ALIGNMENT / sizeof(uint32_t);
-    if (keys == 0)
-        return CUATOM_SUCCESS;
     grouping plan = {.job = job, .pitch = cuatom_cpu_cover(job->bins + 1, unit) * unit};
     plan.parts = (int)cuatom_cpu_clamp(keys / plan.pitch, 1, cuatom_cpu_threads(keys));
     plan.cursors = cuatom_scratch(workspace, plan.parts * plan.pitch * (int64_t)sizeof(uint32_t));
     if (!plan.cursors)
         return CUATOM_ERROR_MEMORY;
 
-    cuatom_cpu_run(plan.parts, plan.parts - 1, count_part, &plan);
-    for (int64_t bin = 0; bin <= job->bins; bin++)
-        plan.cursors[bin] = (uint32_t)(job->offsets[bin] - job->fortran);
-    for (int part = 1; part < plan.parts; part++) {
-        uint32_t *cursor = plan.cursors + part * plan.pitch;
-        for (int64_t bin = 0; bin <= job->bins; bin++)
-            cursor[bin] += cursor[bin - plan.pitch];
-    }
+    cuatom_cpu_run(plan.parts, plan.parts, count_part, &plan);
+    find_starts(&plan);
     cuatom_cpu_run(plan.parts, plan.parts, place_part, &plan);
     return CUATOM_SUCCESS;
 }
