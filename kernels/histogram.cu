@@ -101,9 +101,18 @@ __device__ void count_dense(const Task &task, const TablePlan &plan, Total *tota
     });
 }
 
-template <class T>
+template <class T, class Total>
 __global__ void __launch_bounds__(TABLE_THREADS, 1) count_plain(const __grid_constant__ Task task) {
-    count_dense<T>(task, task.plan, static_cast<int64_t *>(task.counts));
+    count_dense<T>(task, task.plan, static_cast<Total *>(task.counts));
+}
+
+struct Widening {
+    const unsigned *narrow;
+    int64_t *counts, cells;
+};
+
+__global__ void add_narrow(const __grid_constant__ Widening task) {
+    stride_over(task.cells, [&](int64_t i) { task.counts[i] += task.narrow[i]; });
 }
 
 /* Few cells are summed in the control block, which is zero already, and the last
@@ -220,7 +229,7 @@ cuatom_status fill_counts(Workspace &workspace, void (*kernel)(Task), int batch,
         return CUATOM_SUCCESS;
     const int room = place_guides(task, workspace.shared_per_block);
     return for_windows(
-        workspace, task.cells, sizeof(int64_t), task.exact.most_limbs, task.count,
+        workspace, task.cells, sizeof *Op::table, task.exact.most_limbs, task.count,
         [&](int64_t first, int64_t cells) {
             const int64_t blocks = table_blocks(workspace, task.count, batch);
             task.plan = task.exact.span ? plan_limbs(first, cells, blocks, room)
@@ -267,6 +276,20 @@ cuatom_status weigh_exactly(Workspace &workspace, const cuatom_histogram_job &jo
     return round_limbs(workspace, sums);
 }
 
+/* Counts of half the width need half the windows. */
+template <class T>
+cuatom_status count_narrow(Workspace &workspace, const cuatom_histogram_job &job, Task &task) {
+    unsigned *narrow = nullptr;
+    CUATOM_TRY(scratch(workspace, job.cells, narrow));
+    CUATOM_TRY(prepare(workspace, job, task));
+    CUATOM_TRY(fill_bytes(workspace, narrow, 0, job.cells * int64_t(sizeof *narrow)));
+    task.counts = narrow;
+    CUATOM_TRY(fill_counts<Counting<unsigned>>(workspace, count_plain<T, unsigned>,
+                                               DenseSource<T>::BATCH, task));
+    return launch(workspace, add_narrow, striding_grid(workspace, job.cells),
+                  Widening{narrow, static_cast<int64_t *>(job.counts), job.cells});
+}
+
 template <class T>
 cuatom_status histogram_of(Workspace &workspace, const cuatom_histogram_job &job, Task &task) {
     constexpr int batch = DenseSource<T>::BATCH;
@@ -277,6 +300,9 @@ cuatom_status histogram_of(Workspace &workspace, const cuatom_histogram_job &job
                         int(job.cells * sizeof(int)));
         return launch(workspace, count_few<T>, grid, task);
     }
+    if (plain && task.count <= UINT32_MAX &&
+        cached_windows(workspace, job.cells, sizeof(int64_t), task.count) > 1)
+        return count_narrow<T>(workspace, job, task);
     CUATOM_TRY(prepare(workspace, job, task));
     if (job.exact.span)
         return weigh_exactly(workspace, job, task);
@@ -284,7 +310,7 @@ cuatom_status histogram_of(Workspace &workspace, const cuatom_histogram_job &job
         return fill_counts<Adding<double>>(workspace, tally_for<Tally::weights>(is_real<T>), ITEMS,
                                            task);
     if (plain)
-        return fill_counts<Counting<int64_t>>(workspace, count_plain<T>, batch, task);
+        return fill_counts<Counting<int64_t>>(workspace, count_plain<T, int64_t>, batch, task);
     return fill_counts<Counting<int64_t>>(workspace, tally_for<Tally::counts>(is_real<T>), ITEMS,
                                           task);
 }

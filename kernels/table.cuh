@@ -96,16 +96,21 @@ __host__ __device__ TablePlan plan_table(int64_t first, int64_t cells, int64_t s
     return plan;
 }
 
-/* Calls pass(first, cells) for windows that cover the table. Reading the input
- * again costs less than updating a table that does not stay in the L2 cache.
+/* Reading the input again for each window costs less than updating a table that does not stay in
+ * the L2 cache. With few samples it does not, and this gives 0. */
+inline int64_t cached_windows(const Workspace &workspace, int64_t cells, int cell_bytes,
+                              int64_t samples) {
+    return samples < 4 * cells ? 0 : divide_up(cells * cell_bytes, workspace.cache_bytes / 2);
+}
+
+/* Calls pass(first, cells) for windows that cover the table.
  * `limbs` is 0, or the most that a cell of exact sums may turn out to have. */
 template <class Pass>
 cuatom_status for_windows(const Workspace &workspace, int64_t cells, int cell_bytes, int limbs,
                           int64_t samples, Pass pass) {
     const int64_t most_passes = limbs ? 0 : 8, most_cells = INT32_MAX / std::max(limbs, 1);
-    const int64_t cached = workspace.cache_bytes / 2;
-    int64_t passes = divide_up(cells * cell_bytes, cached);
-    if (passes > most_passes || samples < 4 * cells)
+    int64_t passes = cached_windows(workspace, cells, cell_bytes, samples);
+    if (passes > most_passes || passes == 0)
         passes = divide_up(cells, most_cells);
     const int64_t window = divide_up(cells, std::max<int64_t>(passes, 1));
     int64_t first = 0;

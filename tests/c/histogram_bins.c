@@ -99,11 +99,22 @@ START_TEST(very_many_samples) {
              CUATOM_SUCCESS);
 }
 
+/* Counts that would not stay in the GPU's cache are kept in 32 bits, if samples are plenty. */
+START_TEST(a_table_beyond_the_cache) {
+    const int64_t bins = 3400001;
+    recipe r = recipe_for(_i, 4 * bins + 5);
+    r.manner = TYPED;
+    const cuatom_axis axis = random_axis(r.type, even_binning(r.type), bins);
+    check_plan(&r, &(histogram_plan){1, {axis}, _i % 2 ? CLUSTERED : UNIFORM, false});
+}
+
 int main(void) {
+    const bool has_room = on_device && requested_size() != SIZE_SMALL;
     const test_entry tests[] = {{even_bins, COUNT_OF(bin_counts)},
                                 {weighted_bins, COUNT_OF(bin_counts)},
                                 {stored_edges, 4},
                                 {joint_bins, 8},
-                                {very_many_samples, 5}};
+                                {very_many_samples, 5},
+                                {a_table_beyond_the_cache, has_room ? TYPES : 0}};
     return run_tests(tests, COUNT_OF(tests));
 }
