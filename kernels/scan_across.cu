@@ -62,6 +62,44 @@ __global__ void __launch_bounds__(BLOCK_THREADS, BLOCKS_PER_MULTIPROCESSOR)
         report_total<Op>(line, run.value, task.rules);
 }
 
+/* Whole lines of a sum, evenly spaced and with nothing to select. It needs so few registers that
+ * twice as many lines advance together, which keeps memory's pages open. */
+template <class Op>
+__global__ void __launch_bounds__(BLOCK_THREADS)
+    scan_plain_lines(const __grid_constant__ Task task) {
+    using In = typename Op::In;
+    using Out = typename Op::Out;
+    constexpr int batch = 4;
+    const Lines &lines = task.work.lines;
+    const int64_t line = int64_t(blockIdx.x) * BLOCK_THREADS + threadIdx.x;
+    if (line >= lines.count)
+        return;
+    const bool all_alike = (blockIdx.x + 1LL) * BLOCK_THREADS <= lines.count;
+    char *x = lines.line<In>(line).x, *out = task.work.out.data + task.work.out_across.offset(line);
+    auto running = task.rules.first_value<Op>();
+    for (int left = int(lines.length); left > 0; left -= batch) {
+        if (all_alike)
+            keep_in_step();
+        In item[batch];
+#pragma unroll
+        for (int k = 0; k < batch; k++, x += lines.field.x.walk.stride)
+            item[k] = k < left ? *global<In>(x) : In();
+#pragma unroll
+        for (int k = 0; k < batch; k++, out += task.work.out.walk.stride)
+            if (k < left)
+                __stcs(global<Out>(out), advance<Op>(running, item[k], task.rules));
+    }
+    if (task.rules.total)
+        report_total<Op>(line, running, task.rules);
+}
+
+bool is_plain(const Workspace &workspace, const LineParts &work) {
+    const Field &field = work.lines.field;
+    return work.lines.count > resident_blocks(workspace) * BLOCK_THREADS &&
+           work.lines.length <= INT32_MAX && field.x.walk.gaps == 0 && !field.mask.type &&
+           !work.segments.type && !field.filter.absolute && !field.filter.bounded;
+}
+
 /* A thread folds the sums of all the parts before its own, which limits their number. */
 int64_t most_parts(const Workspace &workspace, const cuatom_operand &x) {
     const int64_t resident = resident_blocks(workspace) * BLOCK_THREADS;
@@ -79,6 +117,9 @@ cuatom_status scan_across(Workspace &workspace, const cuatom_scan_job &job) {
     const Grid grid{divide_up(threads, BLOCK_THREADS), BLOCK_THREADS};
     return with_scan_operator(job, [&](auto op) {
         using Op = decltype(op);
+        if constexpr (Op::is_sum)
+            if (is_plain(workspace, task.work))
+                return launch(workspace, scan_plain_lines<Op>, grid, task);
         if (task.work.parts > 1) {
             Run<Op> *sums = nullptr;
             CUATOM_TRY(scratch(workspace, threads, sums));
