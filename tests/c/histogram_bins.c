@@ -101,11 +101,28 @@ START_TEST(very_many_samples) {
 
 /* Counts that would not stay in the GPU's cache are kept in 32 bits, if samples are plenty. */
 START_TEST(a_table_beyond_the_cache) {
-    const int64_t bins = 3400001;
+    const int64_t bins = 4000001;
     recipe r = recipe_for(_i, 4 * bins + 5);
     r.manner = TYPED;
     const cuatom_axis axis = random_axis(r.type, even_binning(r.type), bins);
     check_plan(&r, &(histogram_plan){1, {axis}, _i % 2 ? CLUSTERED : UNIFORM, false});
+}
+
+START_TEST(adding_to_a_table_twice_the_cache) {
+    const int64_t bins = 8000001, n = 4 * bins;
+    array *keys = new_vector("key", CUATOM_I32, n),
+          *counts = new_vector("counts", CUATOM_I64, bins);
+    fill_constant(counts, integer(UINT32_MAX));
+    number *count = wanted(counts);
+    for (int64_t i = 0; i < n; i++) {
+        keys->value[i] = integer(one_in(4) ? bins - 1 : random_below(bins));
+        count[keys->value[i].integer].integer++;
+    }
+    store(keys);
+    const cuatom_axis axis = {.size = sizeof axis, .binning = CUATOM_BINS_KEYS, .bins = bins};
+    const cuatom_options options = {.size = sizeof options, .flags = CUATOM_ACCUMULATE};
+    end_call(cuatom_histogram(begin_call(), 1, &keys->view, &axis, &options, &counts->view),
+             CUATOM_SUCCESS);
 }
 
 int main(void) {
@@ -115,6 +132,7 @@ int main(void) {
                                 {stored_edges, 4},
                                 {joint_bins, 8},
                                 {very_many_samples, 5},
-                                {a_table_beyond_the_cache, has_room ? TYPES : 0}};
+                                {a_table_beyond_the_cache, has_room ? TYPES : 0},
+                                {adding_to_a_table_twice_the_cache, has_room}};
     return run_tests(tests, COUNT_OF(tests));
 }

@@ -353,8 +353,6 @@ static void compare_arrays(bool written) {
         transfer(CUATOM_MEMORY_DEVICE, pool_now, pool->start, pool->used);
     for (const array *a = arrays; a; a = a->next) {
         char *now = in_device_pool(a) ? pool_now + (a->block - pool->start) : download(a);
-        if (a->expendable && !written)
-            continue;
         if (a->is_output && written)
             expect_elements(a, now);
         if (memcmp(now, a->image, (size_t)a->bytes) == 0)

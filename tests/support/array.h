@@ -40,7 +40,6 @@ typedef struct array {
     int64_t count;
     number *value;
     bool is_output;      /* the call is to leave `value` there; otherwise nothing may change */
-    bool expendable;     /* may be written by a call that runs out of memory */
     bool exact_nans;     /* one NaN does not stand for another */
     char *block, *image; /* the real memory, and what it holds before the call */
     int64_t bytes;

@@ -44,7 +44,7 @@ static void choose_scan_options(scan_case *c) {
     const recipe *r = c->recipe;
     cuatom_options *options = &c->selection.options;
     choose_dim(&c->selection, r->dim, CUATOM_ALONG_DIM);
-    if (r->manner == FILTERED && one_in(4))
+    if (one_in(4))
         options->flags |= CUATOM_REVERSE;
     if (one_in(r->manner == FILTERED ? 3 : 5)) {
         c->segments = new_companion(r, "segments", one_in(2) ? CUATOM_I8 : CUATOM_I32, false);

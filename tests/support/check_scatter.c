@@ -178,12 +178,6 @@ void check_particle_bins(const recipe *r, int64_t bins) {
     array *offsets = one_in(4) ? NULL : new_result("offsets", CUATOM_I64, VECTOR(bins + 1));
     array *permutation = new_list(r, "permutation", CUATOM_I32, key->count);
 
-    /* The sort takes its scratch after these are made. */
-    if (counts)
-        counts->expendable = true;
-    if (offsets)
-        offsets->expendable = true;
-
     /* A counting sort, with one more bin for the keys out of range. */
     int64_t *bin = case_scratch(key->count, sizeof *bin),
             *next = case_scratch(bins + 1, sizeof *next);
