@@ -94,7 +94,7 @@ def fortran_interface(module: str, sources: list[Path]) -> Iterator[str]:
             types[name] = " ".join(re.findall(r"^ {4}(\(.*\))", entry, re.MULTILINE))
         if "MODULE-PROC" in fields["attributes"]:
             home = re.findall(r"USE-ASSOC\((\w+)\)", entry)[0]
-            result = re.findall(r"ALLOCATABLE|POINTER|PURE|ELEMENTAL", fields["attributes"])
+            result = re.findall(r"\b(ALLOCATABLE|POINTER|PURE|ELEMENTAL)\b", fields["attributes"])
             result += [fields["type spec"], fields.get("Array spec", "")]
             arguments = "; ".join(
                 f"{dummy}: {dummies[home, name, dummy]}"
