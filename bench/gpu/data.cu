@@ -78,7 +78,8 @@ struct MarkSegments {
     __device__ void operator()(int64_t i) const {
         const uint32_t stretch = static_cast<uint32_t>(i) / length;
         const uint32_t cut = static_cast<uint32_t>(scramble(9, stretch)) % length;
-        mark[i] = static_cast<int8_t>((stretch + (i - stretch * length >= cut ? 1 : 0)) % 64);
+        mark[i] = static_cast<int8_t>(
+            (stretch + (static_cast<uint32_t>(i) % length >= cut ? 1 : 0)) % 64);
     }
 };
 

@@ -17,14 +17,16 @@ __global__ void stream_through(const uint4 *__restrict__ from, uint4 *__restrict
     for (int64_t i = blockIdx.x * tile + threadIdx.x; i < n; i += gridDim.x * tile) {
         uint4 held[Loads];
 #pragma unroll
-        for (int k = 0; k < Loads; k++)
-            held[k] = i + k * blockDim.x < n ? from[i + k * blockDim.x] : uint4{};
+        for (int k = 0; k < Loads; k++) {
+            const unsigned on = k * blockDim.x;
+            held[k] = i + on < n ? from[i + on] : uint4{};
+        }
 #pragma unroll
         for (int k = 0; k < Loads; k++) {
             if (!Copy)
                 folded ^= held[k].x ^ held[k].y ^ held[k].z ^ held[k].w;
-            else if (i + k * blockDim.x < n)
-                to[i + k * blockDim.x] = held[k];
+            else if (const unsigned on = k * blockDim.x; i + on < n)
+                to[i + on] = held[k];
         }
     }
     // Hardly ever true, but it keeps the loads.

@@ -120,6 +120,7 @@ std::vector<double> run(const Launch &launch, const std::vector<Output> &outputs
     require(cudaDeviceSynchronize());
 
     std::vector<double> times;
+    times.reserve(runs);
     for (const Stopwatch &watch : watches)
         times.push_back(watch.microseconds(clock));
     const size_t earlier = tallies.size();

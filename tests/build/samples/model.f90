@@ -24,6 +24,19 @@ module model
     type(cuatom_context) :: ctx
     type(cuatom_view) :: fields(2)
 
-    type(c_ptr), external :: acc_get_cuda_stream
-    external :: give_up, launch_next_kernel
+    interface
+        type(c_ptr) function acc_get_cuda_stream(queue)
+            import :: c_ptr
+            implicit none(type, external)
+            integer, intent(in) :: queue
+        end function acc_get_cuda_stream
+
+        subroutine give_up()
+            implicit none(type, external)
+        end subroutine give_up
+
+        subroutine launch_next_kernel()
+            implicit none(type, external)
+        end subroutine launch_next_kernel
+    end interface
 end module model
