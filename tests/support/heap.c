@@ -56,10 +56,16 @@ UNCHECKED static void *watch(const void *caller, void *block) {
     return block;
 }
 
+UNCHECKED static __typeof__(free) *next_free(void) {
+    NEXT(free);
+    return next;
+}
+
 #define CALLER __builtin_return_address(0)
 
 UNCHECKED void *malloc(size_t size) {
     NEXT(malloc);
+    next_free(); /* now, since later dlsym may itself have something to free */
     return fails(CALLER) ? NULL : watch(CALLER, next(size));
 }
 
@@ -82,9 +88,8 @@ UNCHECKED int posix_memalign(void **memptr, size_t alignment, size_t size) {
 }
 
 UNCHECKED void free(void *ptr) {
-    NEXT(free);
     for (int k = 0; k < watched_count; k++)
         if (watched[k] == ptr)
             watched[k] = watched[--watched_count];
-    next(ptr);
+    next_free()(ptr);
 }
