@@ -123,6 +123,18 @@ void cuatom_cpu_put(const cuatom_operand *operand, cuatom_cpu_span span, const v
         copy_span(operand, &at, span.length, (void *)elements, SCATTER);
 }
 
+void cuatom_cpu_expect(const cuatom_operand *operand, cuatom_cpu_span span) {
+    enum { CACHE_LINE = 64 };
+    if (!operand->data || ++span.line >= operand->across.count)
+        return;
+    position at;
+    find(&at, operand, span);
+    const int64_t bytes =
+        is_dense(operand, &at, span.length) * span.length * operand->along.stride[0];
+    for (int64_t byte = 0; byte < bytes; byte += CACHE_LINE)
+        __builtin_prefetch(operand->data + at.offset + byte, 0, 2);
+}
+
 bool cuatom_cpu_should_sweep(const cuatom_operand *operand) {
     return operand->across.count >= MANY_LINES &&
            (operand->along.count < LONG_LINE ||

@@ -42,4 +42,8 @@ bool cuatom_cpu_should_sweep(const cuatom_operand *operand);
 /* Exchanges `along` and `across`, so that a span crosses the lines. */
 void cuatom_cpu_transpose(cuatom_operand *operand);
 
+/* Asks the cache for the same span of the next line. A sweep's jumps defeat the hardware's guess.
+ */
+void cuatom_cpu_expect(const cuatom_operand *operand, cuatom_cpu_span span);
+
 #endif

@@ -124,6 +124,7 @@ static void sweep_lines(const reduction *plan, cuatom_cpu_range lines, int64_t p
         for (cuatom_cpu_open(&block, plan->field, place, lines); cuatom_cpu_next(&block);) {
             const int64_t j = block.span.first - lines.first;
             const void *terms = cuatom_cpu_terms(&block, plan->report->op, &buffer);
+            cuatom_cpu_expect(&plan->field->x, block.span);
             if (plan->locate)
                 note_places(block.selected, index.i64 + j, running.i64 + j, terms,
                             block.span.length, place, cuatom_is_real(block.type));

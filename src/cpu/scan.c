@@ -189,6 +189,8 @@ static void step_lines(const scanning *plan, int64_t *running, const cuatom_cpu_
     const cuatom_scan_job *job = plan->job;
     const cuatom_cpu_span span = block->span;
     cuatom_cpu_buffer before, buffer;
+    cuatom_cpu_expect(&job->field.x, span);
+    cuatom_cpu_expect(&job->out, span);
     restart_segments(plan, running, span);
     if (job->exclusive)
         memcpy(&before, running, (size_t)span.length * sizeof *running);
