@@ -69,7 +69,7 @@ __global__ void __launch_bounds__(BLOCK_THREADS)
     scan_plain_lines(const __grid_constant__ Task task) {
     using In = typename Op::In;
     using Out = typename Op::Out;
-    constexpr int batch = 4;
+    constexpr int batch = 2;
     const Lines &lines = task.work.lines;
     const int64_t line = int64_t(blockIdx.x) * BLOCK_THREADS + threadIdx.x;
     if (line >= lines.count)
