@@ -35,6 +35,11 @@ const Driver &driver() {
     return functions;
 }
 
+/* Asking for the device of no context is an error, which compute-sanitizer would show to users. */
+bool current_context(CUcontext *context, CUdevice *device) {
+    return driver().get_context(context) && *context && driver().get_device(device);
+}
+
 } // namespace
 
 cuatom_status failure(cudaError_t error, const char *activity) {
@@ -52,8 +57,7 @@ cuatom_status Binding::bind(int device) {
     CUdevice current = -1;
     callers = nullptr;
     switched = false;
-    if (driver().get_context(&callers) && callers && driver().get_device(&current) &&
-        current == device)
+    if (current_context(&callers, &current) && current == device)
         return CUATOM_SUCCESS;
     CUATOM_TRY(check(cudaSetDevice(device), "switching to the GPU"));
     /* To the runtime, a thread without a context is on device 0 already. */
@@ -79,8 +83,9 @@ Excursion::~Excursion() {
 
 /* The runtime would remember a device that a call only visited. */
 int current_device() {
+    CUcontext context = nullptr;
     CUdevice device = 0;
-    return driver().get_device(&device) ? device : 0;
+    return current_context(&context, &device) ? device : 0;
 }
 
 cuatom_status identify(int device, uint64_t *identity) {
