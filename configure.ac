@@ -11,6 +11,8 @@ AS_IF([test "$header_version" != "$PACKAGE_VERSION"],
   [AC_MSG_ERROR([include/cuatom.h is version $header_version, but configure.ac says $PACKAGE_VERSION])])
 
 AC_PROG_CC
+dnl Autoconf would optimise under gfortran alone.
+: "${FCFLAGS=-g -O2}"
 AC_PROG_FC([gfortran flang flang-new nvfortran ifx])
 LT_INIT([disable-static])
 AS_IF([test "$enable_shared" = no || test "$enable_static" = yes],

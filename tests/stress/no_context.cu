@@ -13,8 +13,8 @@ int failed_calls = 0;
 
 } // namespace
 
-CUresult cuCtxGetCurrent(CUcontext *context) {
-    *context = current;
+CUresult cuCtxGetCurrent(CUcontext *pctx) {
+    *pctx = current;
     return CUDA_SUCCESS;
 }
 
