@@ -130,7 +130,7 @@ void cuatom_cpu_expect(const cuatom_operand *operand, cuatom_cpu_span span) {
     position at;
     find(&at, operand, span);
     const int64_t bytes =
-        is_dense(operand, &at, span.length) * span.length * operand->along.stride[0];
+        is_dense(operand, &at, span.length) ? span.length * operand->along.stride[0] : 0;
     for (int64_t byte = 0; byte < bytes; byte += CACHE_LINE)
         __builtin_prefetch(operand->data + at.offset + byte, 0, 2);
 }

@@ -42,8 +42,7 @@ bool cuatom_cpu_should_sweep(const cuatom_operand *operand);
 /* Exchanges `along` and `across`, so that a span crosses the lines. */
 void cuatom_cpu_transpose(cuatom_operand *operand);
 
-/* Asks the cache for the same span of the next line. A sweep's jumps defeat the hardware's guess.
- */
+/* Asks the cache for the same span of the next line: the hardware cannot guess a sweep's jumps. */
 void cuatom_cpu_expect(const cuatom_operand *operand, cuatom_cpu_span span);
 
 #endif
