@@ -14,7 +14,7 @@ struct BestFold {
     using Partial = cuatom_candidate;
 
     int flip;
-    T best = value_of_key<T>(NO_KEY<T>, 0, false); /* turned, so that the lowest wins */
+    T best = value_of_key<T>(NO_KEY<T>, flip, false);
     int64_t index = CUATOM_NOWHERE;
     bool has_number = false;
 
@@ -25,30 +25,31 @@ struct BestFold {
     template <int N, class Place>
     __device__ void take(const T (&item)[N], unsigned chosen, Place place) {
         int winner = -1;
+        if (flip)
+            compete(item, chosen, winner, [](T x, T y) { return x > y; });
+        else
+            compete(item, chosen, winner, [](T x, T y) { return x < y; });
+        has_number |= winner >= 0;
         if (!has_number && chosen) {
             const unsigned numbers = chosen & where(item, [](T x) { return x == x; });
             has_number = numbers != 0;
             if (has_number || index == CUATOM_NOWHERE)
                 winner = __ffs(int(has_number ? numbers : chosen)) - 1;
         }
-#pragma unroll
-        for (int k = 0; k < N; k++) {
-            const bool wins = both(has(chosen, k), turned(item[k]) < best);
-            best = wins ? turned(item[k]) : best;
-            winner = wins ? k : winner;
-        }
         if (winner >= 0)
             index = place(winner);
-        if constexpr (is_real<T>)
-            if (bit_cast<Word<T>>(best) == 0 &&
-                (chosen & where(item, [&](T x) { return bit_cast<Word<T>>(turned(x)) == SIGN; })))
-                best = bit_cast<T>(SIGN);
+        if constexpr (is_real<T>) {
+            const T better_zero = flip ? T(0) : -T(0);
+            if (same_bits(best, -better_zero) &&
+                (chosen & where(item, [&](T x) { return same_bits(x, better_zero); })))
+                best = better_zero;
+        }
     }
 
     __device__ Partial partial() const {
         if (index == CUATOM_NOWHERE)
             return none();
-        return {has_number ? key_of(best, 0) : NO_KEY<T> - 1, index};
+        return {has_number ? key_of(best, flip) : NO_KEY<T> - 1, index};
     }
     static __device__ Partial none() {
         return cuatom_no_candidate();
@@ -72,12 +73,17 @@ struct BestFold {
     }
 
   private:
-    static constexpr Word<T> SIGN = Word<T>(1) << (8 * sizeof(T) - 1);
-
-    __device__ T turned(T x) const {
-        return bit_cast<T>(bit_cast<Word<T>>(x) ^
-                           (Word<T>(flip) & (is_real<T> ? SIGN : ~Word<T>(0))));
+    template <int N, class Beats>
+    __device__ void compete(const T (&item)[N], unsigned chosen, int &winner, Beats beats) {
+#pragma unroll
+        for (int k = 0; k < N; k++) {
+            const bool wins = both(has(chosen, k), beats(item[k], best));
+            best = wins ? item[k] : best;
+            winner = wins ? k : winner;
+        }
     }
+
+    static __device__ bool same_bits(T a, T b) { return bit_cast<Word<T>>(a) == bit_cast<Word<T>>(b); }
 };
 
 template <class T>

@@ -3,6 +3,7 @@
 #define CUATOM_KERNELS_WALK_CUH
 
 #include <algorithm>
+#include <type_traits>
 
 #include "job.h"
 #include "warp.cuh"
@@ -56,7 +57,7 @@ __device__ T *global(char *address) {
     return reinterpret_cast<T *>(address);
 }
 
-/* The two ways to say where a thread's items are. `each` calls visit(k, pointer). */
+/* The ways to say where a thread's items are. `each` calls visit(k, pointer). */
 
 struct Packed {
     char *first; /* the rest follow a warp apart */
@@ -98,12 +99,26 @@ struct Listed {
     }
 };
 
-/* Gives a function that calls use(Listed), unless no item exists. */
+/* Finds each address as it is needed, which takes fewer registers than a list. */
+struct Stepped {
+    char *first;
+    int64_t step;
+    unsigned exists;
+
+    template <class Stored, class Visit>
+    __device__ void each(Visit visit) const {
+        char *at = first;
+#pragma unroll
+        for (int k = 0; k < ITEMS; k++, at += step) {
+            asm volatile("" : "+l"(at));
+            if (has(exists, k))
+                visit(k, global<Stored>(at));
+        }
+    }
+};
+
 __device__ inline auto evenly_spaced(char *first, int64_t step, unsigned exists) {
-    return [=](auto use) {
-        if (exists)
-            use(Listed(first, step).keep(exists));
-    };
+    return [=](auto use) { use(Stepped{first, step, exists}); };
 }
 
 /* Division by multiplication, for numerators below 2^63. */
@@ -294,7 +309,8 @@ __device__ void load(Locate locate, T (&item)[ITEMS], bool wide = false) {
     for (T &each : item)
         each = T();
     locate([&](const auto &addresses) {
-        if (wide)
+        /* Two equal branches would be merged by moves, which wait for the loads. */
+        if (!std::is_same<Stored, Wide>::value && wide)
             load_from<Wide>(addresses, item);
         else
             load_from<Stored>(addresses, item);
