@@ -8,7 +8,12 @@ AC_DEFUN([CUATOM_CUDA], [
     _CUATOM_FIND_NVCC
     AS_IF([test -z "$missing"], [
       CUATOM_CUDA_ARCH
-      _CUATOM_TRY_NVCC])], [@<:@=DIR@:>@])
+      _CUATOM_TRY_NVCC])
+    AS_IF([test -z "$missing"], [
+      CUATOM_TRY_LINK([for NVTX], [C], [$CUDA_CPPFLAGS], [-ldl],
+        [AC_LANG_PROGRAM([[#include <nvtx3/nvToolsExt.h>]], [[return nvtxRangePop();]])],
+        [], [missing="the toolkit lacks nvtx3/nvToolsExt.h; install NVTX, or name its directory in CPPFLAGS"])])],
+    [@<:@=DIR@:>@])
   AS_IF([test $have_cuda = yes], [AC_DEFINE([CUATOM_WITH_CUDA])], [CUDA_CPPFLAGS=])
   AC_SUBST([CUDA_CPPFLAGS])
   AC_SUBST([CUDA_LIBDIR])
