@@ -43,7 +43,6 @@ bool current_context(CUcontext *context, CUdevice *device) {
 } // namespace
 
 cuatom_status failure(cudaError_t error, const char *activity) {
-    cudaGetLastError(); /* or CUB would report it again */
     cuatom_status status = CUATOM_ERROR_DEVICE;
     if (error == cudaErrorMemoryAllocation)
         status = CUATOM_ERROR_MEMORY;

@@ -1,114 +1,290 @@
-/* Groups keys with CUB's radix sort over just the bits in use, then finds where each bin starts. */
-#include <cub/device/device_radix_sort.cuh>
-#include <cub/thread/thread_search.cuh>
+/* Bins particles with a radix sort over just the bits in use, lowest digit first. For each digit,
+ * one kernel counts the tiles' keys, a scan turns the counts into starts, and another kernel moves
+ * the keys there. The first pass also checks and numbers the keys, and the last one sizes the bins:
+ * with CUB's sort each of those is another trip through memory. */
+#include <cuda_pipeline_primitives.h>
 
+#include "cuatom_device.cuh"
 #include "launch.cuh"
+#include "ranks.cuh"
 #include "walk.cuh"
 
 namespace cuatom {
 namespace {
 
-struct Task {
+/* The larger a tile, the longer the runs that it writes. */
+constexpr int STRIPS = 2, KEYS = STRIPS * ITEMS; /* to a thread */
+constexpr int MOST_WARPS = 16, RESIDENT = 2;
+
+struct Pass {
     Array key;
-    int count, first; /* the number of the first bin, and of the first particle */
-    unsigned bins;
-    unsigned *bin;
-    int *particle, *permutation;
-    int64_t *counts, *offsets;
+    const int *particle; /* NULL while the particles are in their first order */
+    int count;
+    unsigned first_bin, first_particle, bins;
+    unsigned shift, mask, digits;
+
+    /* A block counts a chunk of consecutive tiles, so that few counts are left to scan. */
+    unsigned tiles, chunks, tiles_per_chunk;
+    unsigned *before_tile;  /* within its chunk, by tile and then digit */
+    unsigned *before_chunk; /* by digit and then chunk; counts until they are scanned */
+
+    int *sorted_particle;
+    unsigned *sorted_bin; /* NULL in the last pass */
+    int64_t *sizes;       /* of the bins; only in the last pass, and only if they are wanted */
+
+    /* Then counting the digits sizes the bins, with far fewer atomics. */
+    __device__ bool digits_are_bins() const { return bins < MOST_DIGITS; }
+    __device__ unsigned digit(unsigned bin) const { return bin >> shift & mask; }
 };
 
-__device__ int64_t warp_in_grid() {
-    return int64_t(blockIdx.x) * warps() + warp();
-}
+/* A thread's share of a tile, as bins from 0. Keys out of range go to an extra bin at the end. */
+struct Keys {
+    unsigned bin[STRIPS][ITEMS];
+    int64_t first; /* of the warp's */
+    unsigned exist = 0;
 
-Grid grid_of_warps(int64_t items, int per_warp) {
-    return {divide_up(items, int64_t(per_warp) * (BLOCK_THREADS / WARP)), BLOCK_THREADS};
-}
-
-/* Keys out of range go to an extra bin at the end. */
-__global__ void number_particles(const __grid_constant__ Task task) {
-    const int64_t first = warp_in_grid() * STRIP;
-    const unsigned exists = present(task.count - first - lane(), WARP);
-    unsigned key[ITEMS];
-    load<unsigned>(task.key.strip(first, exists), key);
+    __device__ Keys(const Pass &pass, unsigned tile)
+        : first((int64_t(tile) * warps() + warp()) * STRIPS * STRIP) {
 #pragma unroll
-    for (int k = 0; k < ITEMS; k++) {
-        if (const int64_t i = first + k * WARP + lane(); has(exists, k)) {
-            task.bin[i] = min(key[k] - task.first, task.bins);
-            task.particle[i] = int(i) + task.first;
+        for (int s = 0; s < STRIPS; s++) {
+            const unsigned exists = present(pass.count - (first + s * STRIP + lane()), WARP);
+            load<unsigned>(pass.key.strip(first + s * STRIP, exists), bin[s]);
+            exist |= exists << s * ITEMS;
         }
+#pragma unroll
+        for (int k = 0; k < KEYS; k++)
+            (*this)[k] = min((*this)[k] - pass.first_bin, pass.bins);
+    }
+
+    __device__ unsigned &operator[](int k) {
+        return bin[k / ITEMS][k % ITEMS];
+    }
+};
+
+template <class Visit>
+__device__ void for_digits(const Pass &pass, Visit visit) {
+#pragma unroll 1
+    for (unsigned digit = threadIdx.x; digit < pass.digits; digit += blockDim.x)
+        visit(digit);
+}
+
+__global__ void __launch_bounds__(MOST_WARPS *WARP, RESIDENT)
+    count_digits(const __grid_constant__ Pass pass) {
+    unsigned *const count = dynamic_shared<unsigned>();
+    for_digits(pass, [&](unsigned d) { count[d] = 0; });
+    const unsigned begin = blockIdx.x * pass.tiles_per_chunk;
+    for (unsigned tile = begin; tile < min(begin + pass.tiles_per_chunk, pass.tiles); tile++) {
+        Keys keys(pass, tile);
+        for_digits(pass, [&](unsigned d) { pass.before_tile[tile * pass.digits + d] = count[d]; });
+        __syncthreads();
+#pragma unroll
+        for (int k = 0; k < KEYS; k++)
+            if (has(keys.exist, k))
+                atomicAdd(count + pass.digit(keys[k]), 1U);
+        __syncthreads();
+    }
+    for_digits(pass, [&](unsigned d) {
+        pass.before_chunk[d * pass.chunks + blockIdx.x] = count[d];
+        if (pass.sizes && pass.digits_are_bins() && d < pass.bins)
+            atomic_add(pass.sizes + d, int64_t(count[d]));
+    });
+}
+
+/* A tile in shared memory, gathered by digit so that each run is written together. */
+struct Gathered {
+    static constexpr int FIXED_BYTES = MOST_DIGITS * sizeof(unsigned);
+    static constexpr int BYTES_PER_WARP = sizeof(Ranks) + WARP * KEYS * 2 * sizeof(unsigned);
+
+    unsigned *offset = dynamic_shared<unsigned>(); /* for each digit, from here to the output */
+    Ranks *ranks = dynamic_shared<Ranks>(FIXED_BYTES);
+    unsigned *bin = reinterpret_cast<unsigned *>(ranks + warps());
+    unsigned *particle = bin + blockDim.x * KEYS;
+};
+
+/* A bin's particles are neighbours in the last pass. Each stretch adds its end less its start. */
+__device__ void size_bins(const Pass &pass, const unsigned *bin, unsigned count) {
+    for (unsigned i = threadIdx.x + 1; i <= count; i += blockDim.x) {
+        const unsigned ending = bin[i - 1], starting = i < count ? bin[i] : pass.bins;
+        if (ending != starting && ending < pass.bins)
+            atomic_add(pass.sizes + ending, int64_t(i));
+        if (ending != starting && starting < pass.bins)
+            atomic_add(pass.sizes + starting, -int64_t(i));
     }
 }
 
-__global__ void copy_particles(const __grid_constant__ Task task) {
-    stride_over(task.count, [&](int64_t i) { task.permutation[i] = task.particle[i]; });
+__global__ void __launch_bounds__(MOST_WARPS *WARP, RESIDENT)
+    place_keys(const __grid_constant__ Pass pass) {
+    __shared__ unsigned count;
+    const Gathered tile{};
+    Ranks &ranks = tile.ranks[warp()];
+    if (threadIdx.x == 0)
+        count = 0;
+    ranks.clear();
+    Keys keys(pass, blockIdx.x);
+    if (pass.particle && keys.first + lane() * KEYS < pass.count)
+        prefetch(pass.particle + keys.first + lane() * KEYS);
+    for_digits(pass, [&](unsigned d) {
+        tile.offset[d] = pass.before_chunk[d * pass.chunks + blockIdx.x / pass.tiles_per_chunk] +
+                         pass.before_tile[blockIdx.x * pass.digits + d];
+    });
+    unsigned rank[KEYS];
+#pragma unroll
+    for (int k = 0; k < KEYS; k++)
+        rank[k] = ranks.next(pass.digit(keys[k]), has(keys.exist, k));
+    __syncthreads();
+    Ranks::lay_out(tile.ranks, pass.digits, &count,
+                   [&](unsigned digit, unsigned start) { tile.offset[digit] -= start; });
+    __syncthreads();
+
+    const unsigned first = unsigned(keys.first) + lane();
+#pragma unroll
+    for (int k = 0; k < KEYS; k++) {
+        asm volatile("" : "+r"(keys[k])); /* or every digit is kept from above */
+        const unsigned place = ranks.count[pass.digit(keys[k])] + rank[k];
+        if (has(keys.exist, k)) {
+            tile.bin[place] = keys[k];
+            if (pass.particle)
+                __pipeline_memcpy_async(tile.particle + place, pass.particle + first + k * WARP,
+                                        sizeof(int));
+            else
+                tile.particle[place] = pass.first_particle + first + k * WARP;
+        }
+    }
+    __pipeline_commit();
+    __pipeline_wait_prior(0);
+    __syncthreads();
+
+    const unsigned gathered = count;
+#pragma unroll 4
+    for (unsigned i = threadIdx.x; i < gathered; i += blockDim.x) {
+        const unsigned bin = tile.bin[i], to = tile.offset[pass.digit(bin)] + i;
+        pass.sorted_particle[to] = int(tile.particle[i]);
+        if (pass.sorted_bin)
+            pass.sorted_bin[to] = bin;
+    }
+    if (pass.sizes && !pass.digits_are_bins())
+        size_bins(pass, tile.bin, gathered);
 }
 
-/* The last lane only tells its neighbour where that one's bin ends. */
-__global__ void find_bins(const __grid_constant__ Task task) {
-    const int64_t k = warp_in_grid() * (WARP - 1) + lane();
-    const int64_t start = cub::LowerBound(task.bin, int64_t(task.count), k);
-    const int64_t end = from_lane(start, lane() + 1);
-    if (lane() == WARP - 1)
-        return;
-    if (task.offsets && k <= task.bins)
-        task.offsets[k] = start + task.first;
-    if (task.counts && k < task.bins)
-        task.counts[k] = end - start;
+cuatom_operand vector_of(void *data, int type, int64_t count) {
+    const int64_t size = cuatom_type_size(type);
+    return {static_cast<char *>(data), type, {1, count, {count}, {size}}, {1, 1, {1}, {size}}};
 }
 
-cuatom_status sort_particles(Workspace &workspace, Task &task) {
-    int *const permutation = task.permutation;
-    constexpr int bits_per_pass = 8;
-    const int count = task.count, bits = 32 - __builtin_clz(task.bins);
-    cub::DoubleBuffer<unsigned> bin;
-    cub::DoubleBuffer<int> particle(permutation, nullptr);
-    char *temporary = nullptr;
-    size_t bytes = 0;
-    const auto sort = [&] {
-        return check(cub::DeviceRadixSort::SortPairs(temporary, bytes, bin, particle, count, 0,
-                                                     bits, workspace.stream),
-                     "sorting the keys");
-    };
-    CUATOM_TRY(sort()); /* only sizes the temporary */
-    const int64_t padded = divide_up(count, CUATOM_SCRATCH_ALIGNMENT) * CUATOM_SCRATCH_ALIGNMENT;
-    unsigned *words = nullptr;
-    CUATOM_TRY(scratch(workspace, 3 * padded + divide_up(int64_t(bytes), sizeof *words), words));
-    bin = {words, words + padded};
-    particle = {permutation, reinterpret_cast<int *>(words + 2 * padded)};
-    temporary = reinterpret_cast<char *>(words + 3 * padded);
-    /* Each pass changes buffers. A wrong guess of their number costs only the copy below. */
-    particle.selector = int(divide_up(bits, bits_per_pass) % 2);
+cuatom_scan_job running_sum(void *x, void *out, int type, int64_t count) {
+    cuatom_scan_job job;
+    memset(&job, 0, sizeof job);
+    job.op = CUATOM_OP_SUM;
+    job.field.x = vector_of(x, type, count);
+    job.out = vector_of(out, type, count);
+    return job;
+}
 
-    task.bin = bin.Current();
-    task.particle = particle.Current();
-    CUATOM_TRY(launch(workspace, number_particles, grid_of_warps(count, STRIP), task));
-    CUATOM_TRY(sort());
-    task.bin = bin.Current();
-    task.particle = particle.Current();
-    if (task.particle == permutation)
+class Sort {
+  public:
+    /* Takes all the scratch, and writes nothing. */
+    cuatom_status plan(Workspace &workspace, const cuatom_group_job &job) {
+        const int64_t count = job.key.along.count;
+        if (count == 0)
+            return CUATOM_SUCCESS;
+        warps =
+            std::min(MOST_WARPS, (workspace.shared_for_each_of(RESIDENT) - Gathered::FIXED_BYTES) /
+                                     Gathered::BYTES_PER_WARP);
+        pass.key = Array::of(job.key);
+        pass.count = int(count);
+        pass.first_bin = pass.first_particle = job.fortran;
+        pass.bins = unsigned(job.bins);
+        pass.tiles = unsigned(divide_up(count, int64_t(warps) * WARP * KEYS));
+        pass.tiles_per_chunk =
+            unsigned(divide_up(pass.tiles, int64_t(RESIDENT) * workspace.multiprocessors));
+        pass.chunks = unsigned(divide_up(pass.tiles, pass.tiles_per_chunk));
+
+        /* The last pass writes half as much as the others, so it takes the widest digit. */
+        low_bits = std::max(0, 32 - __builtin_clz(pass.bins) - DIGIT_BITS);
+        passes = 1 + int(divide_up(low_bits, DIGIT_BITS));
+        list_length = divide_up(count, CUATOM_SCRATCH_ALIGNMENT) * CUATOM_SCRATCH_ALIGNMENT;
+        const int64_t in_lists = (passes == 1 ? 0 : std::min(passes, 3)) * list_length;
+        CUATOM_TRY(
+            scratch(workspace, in_lists + int64_t(pass.tiles + pass.chunks) * MOST_DIGITS, lists));
+        pass.before_tile = lists + in_lists;
+        pass.before_chunk = pass.before_tile + int64_t(pass.tiles) * MOST_DIGITS;
         return CUATOM_SUCCESS;
-    return launch(workspace, copy_particles, striding_grid(workspace, count), task);
+    }
+
+    cuatom_status run(Workspace &workspace, int *permutation, int64_t *sizes) {
+        for (int left = passes - 1; left >= 0; left--) {
+            const unsigned bits = left > 0 ? (low_bits - pass.shift) / left : DIGIT_BITS;
+            pass.mask = (1U << bits) - 1;
+            pass.digits = std::min(pass.mask, pass.bins >> pass.shift) + 1;
+            pass.sorted_particle = left % 2 ? reinterpret_cast<int *>(lists) : permutation;
+            pass.sorted_bin = left > 0 ? lists + (2 - left % 2) * list_length : nullptr;
+            pass.sizes = left > 0 ? nullptr : sizes;
+            CUATOM_TRY(run_pass(workspace));
+            pass.key = Array::of(vector_of(pass.sorted_bin, CUATOM_I32, pass.count));
+            pass.particle = pass.sorted_particle;
+            pass.first_bin = 0;
+            pass.shift += bits;
+        }
+        return CUATOM_SUCCESS;
+    }
+
+  private:
+    Pass pass{};
+    int warps = 0, low_bits = 0, passes = 0;
+    unsigned *lists = nullptr; /* one of particles, then one or two of bins */
+    int64_t list_length = 0;
+
+    cuatom_status run_pass(Workspace &workspace) const {
+        cuatom_scan_job starts = running_sum(pass.before_chunk, pass.before_chunk, CUATOM_I32,
+                                             int64_t(pass.digits) * pass.chunks);
+        starts.exclusive = true;
+        const int threads = warps * WARP,
+                  bytes = Gathered::FIXED_BYTES + warps * Gathered::BYTES_PER_WARP;
+        CUATOM_TRY(
+            launch(workspace, count_digits, {pass.chunks, threads, Gathered::FIXED_BYTES}, pass));
+        CUATOM_TRY(scan(&workspace, &starts));
+        return launch(workspace, place_keys, {pass.tiles, threads, bytes}, pass);
+    }
+};
+
+struct Bins {
+    int64_t count, first_particle;
+    int64_t *sizes, *offsets; /* the sizes may lie where the offsets after the first will */
+};
+
+__global__ void start_bins(const __grid_constant__ Bins bins) {
+    stride_over(bins.count, [&](int64_t k) {
+        bins.sizes[k] = 0;
+        if (k == 0 && bins.offsets)
+            *bins.offsets = bins.first_particle;
+    });
+}
+
+/* In pieces, since a lack of scratch must not come after results are written. */
+cuatom_status find_offsets(Workspace &workspace, const Bins &bins) {
+    for (int64_t k = 0; k < bins.count; k += LONGEST_SCAN_WITHOUT_SCRATCH) {
+        cuatom_scan_job job = running_sum(bins.sizes + k, bins.offsets + k + 1, CUATOM_I64,
+                                          std::min(bins.count - k, LONGEST_SCAN_WITHOUT_SCRATCH));
+        job.has_start = true;
+        job.start_at = bins.offsets + k;
+        job.start_type = CUATOM_I64;
+        CUATOM_TRY(scan(&workspace, &job));
+    }
+    return CUATOM_SUCCESS;
 }
 
 } // namespace
 
 cuatom_status group(cuatom_workspace *common, const cuatom_group_job *job) {
     Workspace &workspace = gpu(common);
-    Task task{Array::of(job->key),
-              int(job->key.along.count),
-              job->fortran,
-              unsigned(job->bins),
-              nullptr,
-              nullptr,
-              job->permutation,
-              job->counts,
-              job->offsets};
-    if (task.count > 0)
-        CUATOM_TRY(sort_particles(workspace, task));
-    if (!job->counts && !job->offsets)
-        return CUATOM_SUCCESS;
-    return launch(workspace, find_bins, grid_of_warps(job->bins + 1, WARP - 1), task);
+    const Bins bins{job->bins, job->fortran,
+                    job->counts || !job->offsets ? job->counts : job->offsets + 1, job->offsets};
+    Sort sort;
+    CUATOM_TRY(sort.plan(workspace, *job));
+    if (bins.sizes)
+        CUATOM_TRY(launch(workspace, start_bins, striding_grid(workspace, bins.count), bins));
+    CUATOM_TRY(sort.run(workspace, job->permutation, bins.sizes));
+    return bins.offsets ? find_offsets(workspace, bins) : CUATOM_SUCCESS;
 }
 
 } // namespace cuatom

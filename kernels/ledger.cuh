@@ -29,11 +29,15 @@ class Ledger {
 
     unsigned tiles;
 
+    static constexpr int64_t entries_for(int64_t tile_count) {
+        return tile_count + tile_count / WARP;
+    }
+
     /* A small ledger lives in the control block, where stamps tell a launch's entries from older
      * ones. */
     template <class Op>
     cuatom_status open(Workspace &workspace, int64_t tile_count) {
-        const int64_t entries = (tile_count + tile_count / WARP) * WIDTH<Op>;
+        const int64_t entries = entries_for(tile_count) * WIDTH<Op>;
         const bool is_small = entries <= Control::LEDGER_ENTRIES;
         tiles = unsigned(tile_count);
         control = workspace.control;

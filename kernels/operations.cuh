@@ -17,6 +17,9 @@ cuatom_status pack(cuatom_workspace *common, const cuatom_pack_job *job);
 cuatom_status group(cuatom_workspace *common, const cuatom_group_job *job);
 cuatom_status span(cuatom_workspace *workspace, const cuatom_field *field, cuatom_span *span);
 
+/* Of one line, when it is not exact. */
+constexpr int64_t LONGEST_SCAN_WITHOUT_SCRATCH = 1 << 22;
+
 } // namespace cuatom
 
 #endif

@@ -5,6 +5,9 @@
 namespace cuatom {
 namespace {
 
+static_assert(Ledger::entries_for(divide_up(LONGEST_SCAN_WITHOUT_SCRATCH, Slab<uint64_t>::SIZE)) <=
+              Control::LEDGER_ENTRIES);
+
 template <class Op, bool plain>
 __global__ void __launch_bounds__(Ledger::MOST_WARPS *WARP, 2)
     scan_tiles(const __grid_constant__ TileTask task) {

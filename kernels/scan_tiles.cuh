@@ -124,14 +124,11 @@ struct Tiling {
 
 /* Large tiles wait least, and small ones fill and drain the GPU soonest. */
 inline Tiling choose_tiling(const Workspace &workspace, int64_t slabs, int slab_bytes) {
-    constexpr int reserved = 1024 + Workspace::STATIC_SHARED;
-    const int half = workspace.shared_per_multiprocessor / 2 - reserved;
-    const auto warps_in = [=](int bytes) {
-        return std::min(Ledger::MOST_WARPS, (bytes - CACHE_LINE) / slab_bytes);
-    };
-    const int64_t resident = int64_t(2) * warps_in(half) * workspace.multiprocessors;
+    const int most =
+        std::min(Ledger::MOST_WARPS, (workspace.shared_for_each_of(2) - CACHE_LINE) / slab_bytes);
+    const int64_t resident = int64_t(2) * most * workspace.multiprocessors;
     const int wanted = slabs <= 2 * resident ? 4 : slabs <= 15 * resident ? 8 : Ledger::MOST_WARPS;
-    const int warps = std::min(wanted, warps_in(std::min(workspace.shared_per_block, half)));
+    const int warps = std::min(wanted, most);
     return {warps, unsigned(resident / warps)};
 }
 

@@ -136,7 +136,7 @@ __device__ inline void prefetch(const Array &array, int64_t first, int size, int
         return;
     const int per_line = element == 1 ? line : element == 4 ? line / 4 : line / 8;
     for (int i = lane() * per_line; i < size; i += WARP * per_line)
-        asm volatile("prefetch.global.L2 [%0];" ::"l"(array.data + array.walk.offset(first + i)));
+        prefetch(array.data + array.walk.offset(first + i));
 }
 
 } // namespace cuatom

@@ -57,6 +57,10 @@ __device__ T *global(char *address) {
     return reinterpret_cast<T *>(address);
 }
 
+__device__ inline void prefetch(const void *address) {
+    asm volatile("prefetch.global.L2 [%0];" ::"l"(address));
+}
+
 /* The ways to say where a thread's items are. `each` calls visit(k, pointer). */
 
 struct Packed {

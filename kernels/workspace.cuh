@@ -2,6 +2,8 @@
 #ifndef CUATOM_KERNELS_WORKSPACE_CUH
 #define CUATOM_KERNELS_WORKSPACE_CUH
 
+#include <algorithm>
+
 #include "backend.h"
 #include "driver.cuh"
 
@@ -42,6 +44,13 @@ struct Workspace : cuatom_workspace {
     cudaEvent_t last_work, last_captured;
     bool unfinished;
     unsigned long long capture, last_capture; /* of this call and of last_captured */
+
+    /* The dynamic bytes that leave room for so many blocks on a multiprocessor. */
+    int shared_for_each_of(int blocks) const {
+        constexpr int kept_by_driver = 1024;
+        return std::min(shared_per_block,
+                        shared_per_multiprocessor / blocks - kept_by_driver - STATIC_SHARED);
+    }
 
     bool outgrows_cache(const cuatom_operand &x) const {
         return x.along.count * cuatom_type_size(x.type) > cache_bytes;

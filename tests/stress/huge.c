@@ -1,5 +1,5 @@
 /* Arrays of more than 2^32 elements through each family. That takes CUATOM_TEST_SIZE=large
- * and a GPU with 52 GB; the CPU has short arrays. Element i holds i % PERIOD, so
+ * and a GPU with 70 GB; the CPU has short arrays. Element i holds i % PERIOD, so
  * the answers have formulas, and an index that wraps at 2^32 finds another value. */
 #include <inttypes.h>
 
@@ -299,6 +299,32 @@ START_TEST(packs) {
     expect_vector(&list, _i ? place_of_nonzero : value_of_nonzero);
 }
 
+static int64_t particles(void) {
+    return n < INT32_MAX ? n : INT32_MAX;
+}
+
+static int64_t particles_before(int64_t k) {
+    const int64_t rest = particles() % PERIOD;
+    return k * (particles() / PERIOD) + (k < rest ? k : rest);
+}
+
+static int64_t particle_at(int64_t j) {
+    int64_t k = 0;
+    while (particles_before(k + 1) <= j)
+        k++;
+    return (j - particles_before(k)) * PERIOD + k;
+}
+
+/* As many as a permutation can number. */
+START_TEST(particle_bins) {
+    const cuatom_view key = periodic_in(NARROW, CUATOM_I32, particles());
+    const cuatom_view permutation = vector_in(WIDE, CUATOM_I32, particles());
+    const cuatom_view offsets = zeros(CUATOM_I64, PERIOD + 1);
+    REQUIRE_SUCCESS(cuatom_bin_particles(NULL, &key, PERIOD, NULL, NULL, &offsets, &permutation));
+    expect_vector(&offsets, particles_before);
+    expect_vector(&permutation, particle_at);
+}
+
 int main(void) {
     const bool large = on_device && requested_size() == SIZE_LARGE;
     n = large ? (INT64_C(1) << 32) + (1 << 23) + 3 : (1 << 19) + 3;
@@ -315,6 +341,7 @@ int main(void) {
                                 {packs, 2},
                                 {sums_along_a_dimension, TYPES_AND_EXACT},
                                 {scans_of_interleaved_lines, TYPES_AND_EXACT},
-                                {as_many_lines, 1}};
+                                {as_many_lines, 1},
+                                {particle_bins, 1}};
     return run_tests(tests, COUNT_OF(tests));
 }
