@@ -35,6 +35,9 @@ struct SpanFold {
     static __device__ Partial join(Partial a, Partial b) {
         return cuatom_join_spans(a, b);
     }
+    static __device__ Partial join_warp(Partial own, int width) {
+        return fold_lanes(own, width, join);
+    }
 };
 
 struct SpanTask {

@@ -55,9 +55,10 @@ __global__ void __launch_bounds__(BLOCK_THREADS, BLOCKS_PER_MULTIPROCESSOR)
 
     const unsigned line = blockIdx.x / task.split.parts;
     cuatom_pair sum{0, 0};
-    read_part(task.lines.line<double, float>(line), task.lines.length, task.split,
-              blockIdx.x % task.split.parts,
-              [&](const auto &item, unsigned chosen, auto) { add_batch(sum, wide, item, chosen); });
+    read_part<false>(task.lines.line<double, float>(line), task.lines.length, task.split,
+                     blockIdx.x % task.split.parts, [&](const auto &item, unsigned chosen, auto) {
+                         add_batch(sum, wide, item, chosen);
+                     });
 #pragma unroll 1
     for (int distance = 1; distance < WARP; distance *= 2) {
         const cuatom_pair other = from_lane(sum, lane() + distance);

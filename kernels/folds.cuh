@@ -12,6 +12,7 @@ template <class T>
 struct BestFold {
     using Element = T;
     using Partial = cuatom_candidate;
+    static constexpr bool IS_ASSOCIATIVE = true;
 
     int flip;
     T best = value_of_key<T>(NO_KEY<T>, flip, false);
@@ -51,28 +52,34 @@ struct BestFold {
             return none();
         return {has_number ? key_of(best, flip) : NO_KEY<T> - 1, index};
     }
-    static __device__ Partial none() {
-        return cuatom_no_candidate();
-    }
-    static __device__ Partial join(Partial a, Partial b) {
-        return cuatom_better(a, b, is_real<T>);
+    static __device__ Partial none() { return cuatom_no_candidate(); }
+    static __device__ Partial join(Partial a, Partial b) { return cuatom_better(a, b, is_real<T>); }
+
+    static __device__ Partial join_warp(Partial own, int /*width*/) {
+        return best_of<uint64_t>(own, [](auto x) { return lowest_in_warp(x); });
     }
 
-    /* Across `width` lanes whose indices are below 2^32: the key first, then its place. */
+    /* For each `width` lanes, whose indices are below 2^32. */
     static __device__ Partial join_short(Partial own, int width) {
-        const auto lowest_of = [=](auto x) {
+        return best_of<unsigned>(own, [=](auto x) {
             for (int distance = 1; distance < width; distance *= 2)
                 x = min(x, from_lane(x, lane() ^ distance));
             return x;
-        };
-        const Key<T> key = own.index == CUATOM_NOWHERE ? NO_KEY<T> : Key<T>(own.key),
-                     lowest = lowest_of(key);
-        const unsigned place =
-            lowest_of(key <= CUATOM_TIE_KEY(lowest, is_real<T>) ? unsigned(own.index) : ~0U);
-        return place == ~0U ? none() : Partial{lowest, place};
+        });
     }
 
   private:
+    /* The key first, then its place. */
+    template <class Index, class Lowest>
+    static __device__ Partial best_of(Partial own, Lowest lowest_of) {
+        constexpr Index nowhere = Index(CUATOM_NOWHERE);
+        const Key<T> key = own.index == CUATOM_NOWHERE ? NO_KEY<T> : Key<T>(own.key),
+                     lowest = lowest_of(key);
+        const Index place =
+            lowest_of(key <= CUATOM_TIE_KEY(lowest, is_real<T>) ? Index(own.index) : nowhere);
+        return place == nowhere ? none() : Partial{lowest, int64_t(place)};
+    }
+
     template <int N, class Beats>
     __device__ void compete(const T (&item)[N], unsigned chosen, int &winner, Beats beats) {
 #pragma unroll
@@ -83,13 +90,16 @@ struct BestFold {
         }
     }
 
-    static __device__ bool same_bits(T a, T b) { return bit_cast<Word<T>>(a) == bit_cast<Word<T>>(b); }
+    static __device__ bool same_bits(T a, T b) {
+        return bit_cast<Word<T>>(a) == bit_cast<Word<T>>(b);
+    }
 };
 
 template <class T>
 struct SumFold {
     using Element = T;
     using Partial = SumOf<T>;
+    static constexpr bool IS_ASSOCIATIVE = !is_real<T>;
 
     Partial sum = 0;
 
@@ -116,6 +126,9 @@ struct SumFold {
     static __device__ Partial join_short(Partial own, int width) {
         return fold_lanes(own, width, join);
     }
+    static __device__ Partial join_warp(Partial own, int width) {
+        return join_short(own, width);
+    }
 };
 
 template <class T>
@@ -129,6 +142,7 @@ struct SurveyFold {
     __device__ void take(const T (&item)[N], unsigned chosen, Place place) {
         min.take(item, chosen, place);
         max.take(item, chosen, place);
+        max.has_number = min.has_number; /* they are equal; saying so saves a register */
         count += __popc(chosen);
         bool any_nan = false;
 #pragma unroll
@@ -146,6 +160,11 @@ struct SurveyFold {
     }
     static __device__ Partial join(Partial a, Partial b) {
         return cuatom_join_surveys(a, b, is_real<T>);
+    }
+    static __device__ Partial join_warp(Partial own, int width) {
+        return {BestFold<T>::join_warp(own.min, width), BestFold<T>::join_warp(own.max, width),
+                int64_t(SumFold<int64_t>::join_warp(own.count, width)),
+                int64_t(SumFold<int64_t>::join_warp(own.nans, width))};
     }
 };
 
@@ -193,8 +212,9 @@ Split split_lines(const Workspace &workspace, int64_t length, int64_t lines) {
     return {unsigned(3 * resident), unsigned(resident), (rounds - rounds / 10) * tile * resident};
 }
 
-/* Calls take(items, chosen, place) for this thread's batches in one part of a line. */
-template <class Source, class Take>
+/* For a whole block: calls take(items, chosen, place) for each thread's batches in one part of a
+ * line. Keeping `in_step` pays when the work is light beside the loads. */
+template <bool in_step, class Source, class Take>
 __device__ void read_part(const Source &source, int64_t length, const Split &split, unsigned part,
                           Take take) {
     constexpr int64_t per_warp = WARP * Source::BATCH, per_block = BLOCK_THREADS * Source::BATCH;
@@ -204,14 +224,18 @@ __device__ void read_part(const Source &source, int64_t length, const Split &spl
     const int64_t end = leads ? split.leading_length : length;
     const unsigned step =
         (leads ? split.leading : split.parts - split.leading) * unsigned(per_block);
-    for (int64_t first = begin + warp() * per_warp; first < end; first += step)
-        source.read(first, end, take);
+    for (int64_t first = begin; first < end; first += step) {
+        if (in_step)
+            keep_in_step();
+        if (const int64_t own = first + warp() * per_warp; own < end)
+            source.read(own, end, take);
+    }
 }
 
 /* Joins every thread's partial. The last block to finish has one of its threads report. */
 template <class Fold, class Report>
 __device__ void join_line(typename Fold::Partial own, Share share, Report report) {
-    auto joined = fold_block(own, Fold::none(), Fold::join);
+    auto joined = fold_block(own, Fold::none(), Fold::join_warp);
     if (share.parts > 1) {
         auto *partial = reinterpret_cast<typename Fold::Partial *>(share.control->partial) +
                         share.line * share.parts;
@@ -220,7 +244,7 @@ __device__ void join_line(typename Fold::Partial own, Share share, Report report
         if (!arrives_last(&share.control->counter[share.line], share.parts))
             return;
         joined = fold_block(join_partials<Fold>(partial, threadIdx.x, blockDim.x, share.parts),
-                            Fold::none(), Fold::join);
+                            Fold::none(), Fold::join_warp);
     }
     if (threadIdx.x == 0)
         report(joined);
@@ -229,7 +253,7 @@ __device__ void join_line(typename Fold::Partial own, Share share, Report report
 template <class Fold, class Source, class Report>
 __device__ void fold_line(Fold fold, const Source &source, int64_t length, const Split &split,
                           Share share, Report report) {
-    read_part(
+    read_part<true>(
         source, length, split, share.part,
         [&](const auto &item, unsigned chosen, auto place) { fold.take(item, chosen, place); });
     join_line<Fold>(fold.partial(), share, report);

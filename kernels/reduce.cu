@@ -30,6 +30,7 @@ struct DenseTask {
     const void *x;
     int64_t count;
     bool streams;
+    int lead;
     Split split;
     Control *control;
     cuatom_report report;
@@ -38,8 +39,9 @@ struct DenseTask {
 template <class Fold, class T = typename Fold::Element>
 __global__ void __launch_bounds__(BLOCK_THREADS, BLOCKS_PER_MULTIPROCESSOR)
     reduce_dense(const __grid_constant__ DenseTask task) {
-    fold_line(Fold(task.report.op), DenseSource<T>{static_cast<const T *>(task.x), task.streams},
-              task.count, task.split, {0, blockIdx.x, gridDim.x, task.control},
+    fold_line(Fold(task.report.op),
+              DenseSource<T>{static_cast<const T *>(task.x), task.streams, task.lead}, task.count,
+              task.split, {0, blockIdx.x, gridDim.x, task.control},
               [&](auto result) { report_line<T>(task.report, 0, result); });
 }
 
@@ -218,14 +220,22 @@ cuatom_status reduce_lines(Workspace &workspace, const cuatom_reduce_job &job) {
                   task);
 }
 
+/* Such an array goes without a lead, which could make it wait for one more batch. */
+constexpr int64_t SHORT_ARRAY = 1 << 19;
+
 template <class Fold, class T = typename Fold::Element>
 cuatom_status reduce_with(Workspace &workspace, const cuatom_reduce_job &job) {
     if (!DenseSource<T>::suits(job.field))
         return reduce_lines<Fold>(workspace, job);
-    const int64_t count = job.field.x.along.count;
-    const DenseTask task{job.field.x.data,
+    const cuatom_operand &x = job.field.x;
+    const bool realigns = Fold::IS_ASSOCIATIVE && x.along.count > SHORT_ARRAY;
+    const int lead =
+        realigns ? int(reinterpret_cast<uintptr_t>(x.data) % sizeof(uint4) / sizeof(T)) : 0;
+    const int64_t count = lead + x.along.count;
+    const DenseTask task{x.data,
                          count,
-                         workspace.outgrows_cache(job.field.x),
+                         workspace.outgrows_cache(x),
+                         lead,
                          split_lines<T>(workspace, count, 1),
                          workspace.control,
                          job.report};

@@ -68,8 +68,8 @@ __device__ unsigned where(const T (&item)[N], Test test) {
     return bits;
 }
 
-/* A dense array with nothing to select, read 16 bytes at a time. A thread gets
- * the same elements when the address is unaligned, so sums keep their bits. */
+/* A dense array with nothing to select, read 16 bytes at a time. Without a lead, a thread gets
+ * the same elements when the address is unaligned, so real sums keep their bits. */
 template <class T>
 struct DenseSource {
     static constexpr int VECTOR = sizeof(uint4) / sizeof(T);
@@ -77,6 +77,7 @@ struct DenseSource {
 
     const T *x;
     bool streams; /* an array that the L2 cache could not keep is read a little faster past it */
+    int lead = 0; /* empty places before x, which `first` and `count` include, to align the reads */
 
     static bool suits(const cuatom_field &field) {
         return !field.mask.type && !field.filter.absolute && !field.filter.bounded &&
@@ -91,8 +92,10 @@ struct DenseSource {
     template <class Take>
     __device__ void read(int64_t first, int64_t count, Take take) const {
         T item[BATCH];
+        first -= lead;
+        count -= lead;
         const auto place_of = [=](int k) { return first + place(k); };
-        if (first + WARP * BATCH <= count) {
+        if (first >= 0 && first + WARP * BATCH <= count) {
             read_whole(x + first, item);
             take(item, (1U << BATCH) - 1, place_of);
             return;
@@ -100,7 +103,7 @@ struct DenseSource {
         unsigned chosen = 0;
 #pragma unroll
         for (int k = 0; k < BATCH; k++) {
-            chosen |= unsigned(place_of(k) < count) << k;
+            chosen |= unsigned(uint64_t(place_of(k)) < uint64_t(count)) << k;
             item[k] = has(chosen, k) ? __ldg(x + place_of(k)) : T();
         }
         take(item, chosen, place_of);

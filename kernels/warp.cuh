@@ -62,17 +62,33 @@ __device__ T scan_lanes(T value, Join join) {
     return value;
 }
 
-/* Gives thread 0 the fold of a block of up to 8 warps. A barrier must separate two calls. */
-template <class T, class Join>
-__device__ T fold_block(T value, T none, Join join) {
+/* Gives every lane the warp's lowest. */
+template <class T>
+__device__ T lowest_in_warp(T value) {
+    if constexpr (sizeof(T) == 8) {
+        const int high = int(value >> 32), lowest = lowest_in_warp(high);
+        return T(uint64_t(lowest) << 32 | lowest_in_warp(high == lowest ? unsigned(value) : ~0U));
+    } else {
+#if __CUDA_ARCH__ >= 800
+        return __reduce_min_sync(ALL_LANES, value);
+#else
+        return from_lane(fold_lanes(value, WARP, [](T a, T b) { return min(a, b); }), 0);
+#endif
+    }
+}
+
+/* Gives thread 0 the fold of a block of up to 8 warps. A barrier must separate two calls.
+ * join_warp(value, width) gives it to lane 0 for a warp whose lanes from `width` on hold `none`. */
+template <class T, class JoinWarp>
+__device__ T fold_block(T value, T none, JoinWarp join_warp) {
     constexpr int most_warps = 8;
     __shared__ T of_warp[most_warps];
-    value = fold_lanes(value, WARP, join);
+    value = join_warp(value, WARP);
     if (lane() == 0)
         of_warp[warp()] = value;
     __syncthreads();
     if (warp() == 0)
-        value = fold_lanes(lane() < warps() ? of_warp[lane()] : none, most_warps, join);
+        value = join_warp(lane() < warps() ? of_warp[lane()] : none, most_warps);
     return value;
 }
 
