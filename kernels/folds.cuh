@@ -89,10 +89,6 @@ struct BestFold {
             winner = wins ? k : winner;
         }
     }
-
-    static __device__ bool same_bits(T a, T b) {
-        return bit_cast<Word<T>>(a) == bit_cast<Word<T>>(b);
-    }
 };
 
 template <class T>

@@ -44,6 +44,12 @@ __device__ T value_of_key(int64_t key, int flip, bool fortran) {
     return value_of<T>(cuatom_key_number(key, type_of(T()), flip, fortran));
 }
 
+/* Unlike ==, this tells the two zeros apart. */
+template <class T>
+__device__ bool same_bits(T a, T b) {
+    return bit_cast<Word<T>>(a) == bit_cast<Word<T>>(b);
+}
+
 template <class T>
 __device__ T magnitude(T x) {
     if constexpr (is_real<T>)

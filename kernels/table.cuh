@@ -254,7 +254,7 @@ class Table {
     }
 
     __device__ void merge(unsigned cell, Local value) {
-        if (bit_cast<Word<Local>>(value) != bit_cast<Word<Local>>(Op::none()))
+        if (!same_bits(value, Op::none()))
             op.to_global(plan.first + cell, value);
     }
 
