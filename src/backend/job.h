@@ -38,6 +38,10 @@ typedef struct cuatom_operand {
 typedef struct cuatom_field {
     cuatom_operand x, mask;
     cuatom_filter filter;
+    /* Unless NULL, the lines are not read in element order, and this maps a place of the reading
+     * to the element's own, by which ties are broken and locations told. Its strides are positive.
+     * Only reductions and passes of one box have it, and only if they locate. */
+    const cuatom_walk *places;
 } cuatom_field;
 
 /* A real sum is the true one, rounded once. */
