@@ -42,20 +42,21 @@ static cuatom_status join_side(cuatom_call *call, const char *name, cuatom_resid
 
 /* ---- Host data for the GPU ---- */
 
-static cuatom_status refuse_host_data(const char *name, int device) {
+static cuatom_status require_sharing(const char *name, int device) {
+    if (cuatom_gpus->shares_memory(device))
+        return CUATOM_SUCCESS;
     return cuatom_refuse("%s is in host memory that GPU %d cannot use, but the side is set to the "
                          "GPU; pass its device address, as host_data or use_device_addr does",
                          name, device);
 }
 
-/* From here on it counts as managed. The check of ordinary memory is left to the caller. */
+/* From here on it counts as managed. Ordinary memory is checked once the GPU is settled. */
 static cuatom_status send_to_gpu(const cuatom_context *ctx, const char *name, const void *address,
                                  cuatom_residence *residence) {
     CUATOM_TRY(cuatom_require_gpu(0));
     const int device = cuatom_preferred_device(ctx);
-    if (residence->memory == CUATOM_MEMORY_PINNED && !cuatom_gpus->shares_memory(device) &&
-        !cuatom_gpus->shares_address(device, address))
-        return refuse_host_data(name, device);
+    if (residence->memory == CUATOM_MEMORY_PINNED && !cuatom_gpus->shares_address(device, address))
+        CUATOM_TRY(require_sharing(name, device));
     *residence = (cuatom_residence){.memory = CUATOM_MEMORY_MANAGED, .device = device};
     return CUATOM_SUCCESS;
 }
@@ -73,8 +74,8 @@ cuatom_status cuatom_device_of(cuatom_context *ctx, const void *address, int *de
     const bool ordinary = residence.memory == CUATOM_MEMORY_HOST;
     if (is_for_gpu(ctx, residence)) {
         CUATOM_TRY(send_to_gpu(ctx, "address", address, &residence));
-        if (ordinary && !cuatom_gpus->shares_memory(residence.device))
-            return refuse_host_data("address", residence.device);
+        if (ordinary)
+            CUATOM_TRY(require_sharing("address", residence.device));
     }
     *device = cuatom_side_of(ctx, residence);
     return CUATOM_SUCCESS;
@@ -165,8 +166,8 @@ cuatom_status cuatom_accept(cuatom_call *call) {
     if (call->has_managed && !cuatom_gpus)
         return cuatom_require_gpu(0);
     const int device = cuatom_choose_device(call);
-    if (call->sent_name && !cuatom_gpus->shares_memory(device))
-        return refuse_host_data(call->sent_name, device);
+    if (call->sent_name)
+        CUATOM_TRY(require_sharing(call->sent_name, device));
     if (call->ctx->async)
         return check_async(call, device);
     return device == CUATOM_CPU ? cuatom_await_kernels(call) : CUATOM_SUCCESS;
