@@ -3,6 +3,7 @@
 #include <stdlib.h>
 
 #include "backend/program.h"
+#include "backend/walk.h"
 #include "check/view.h"
 
 static void make_line(cuatom_walk *walk, int64_t count, int64_t stride) {
@@ -11,22 +12,12 @@ static void make_line(cuatom_walk *walk, int64_t count, int64_t stride) {
     walk->stride[0] = stride;
 }
 
-/* Only neighbours are merged, since element order decides ties and scans. */
 static void make_walk(cuatom_walk *walk, const cuatom_view *view, unsigned dims) {
     walk->rank = 0;
     walk->count = 1;
-    for (int d = 0; d < view->rank; d++) {
-        if (!(dims & CUATOM_BIT(d)) || view->extent[d] == 1)
-            continue;
-        const int last = walk->rank - 1;
-        walk->count *= view->extent[d];
-        if (last >= 0 && view->stride[d] == walk->stride[last] * walk->extent[last]) {
-            walk->extent[last] *= view->extent[d];
-        } else {
-            walk->extent[walk->rank] = view->extent[d];
-            walk->stride[walk->rank++] = view->stride[d];
-        }
-    }
+    for (int d = 0; d < view->rank; d++)
+        if (dims & CUATOM_BIT(d))
+            cuatom_extend_walk(walk, view->extent[d], view->stride[d]);
     if (walk->count <= 1)
         make_line(walk, walk->count, cuatom_type_size(view->type));
 }
@@ -89,23 +80,21 @@ static void find_strides(const cuatom_walk *walk, const arrangement *dims, int64
     }
 }
 
-static void rearrange_walk(cuatom_operand *operand, const arrangement *dims) {
+static void rearrange_walk(cuatom_walk *walk, const arrangement *dims) {
     int64_t stride[CUATOM_MAX_RANK];
-    cuatom_view line = {.type = operand->type, .rank = dims->rank};
-    find_strides(walk_of(operand, dims), dims, stride);
-    for (int d = 0; d < dims->rank; d++) {
-        line.extent[d] = dims->extent[dims->order[d]];
-        line.stride[d] = stride[dims->order[d]];
-    }
-    make_walk(walk_of(operand, dims), &line, CUATOM_ALL_DIMS);
+    find_strides(walk, dims, stride);
+    walk->rank = 0;
+    walk->count = 1;
+    for (int d = 0; d < dims->rank; d++)
+        cuatom_extend_walk(walk, dims->extent[dims->order[d]], stride[dims->order[d]]);
 }
 
 static void rearrange_operand(cuatom_operand *operand, const arrangement *dims) {
     if (!operand->type)
         return;
-    rearrange_walk(operand, dims);
+    rearrange_walk(walk_of(operand, dims), dims);
     for (int a = 0; operand->program && a < operand->program->arrays; a++)
-        rearrange_walk(&operand->program->array[a], dims);
+        rearrange_walk(walk_of(&operand->program->array[a], dims), dims);
 }
 
 /* An array that lacks a dimension says nothing about the order. */
@@ -143,17 +132,23 @@ static bool sort_dims(cuatom_field *field, const cuatom_view *shape, unsigned ch
 }
 
 void cuatom_follow_memory(cuatom_field *field, const cuatom_view *shape, unsigned along, int count,
-                          cuatom_operand *const *companions) {
+                          cuatom_operand *const *companions, cuatom_walk *places) {
     if (field->x.along.rank == 1)
         return;
     arrangement dims = {.across = false};
-    const bool sorted = sort_dims(field, shape, along, &dims);
-    for (int c = 0; sorted && c < count; c++)
+    if (!sort_dims(field, shape, along, &dims))
+        return;
+    for (int c = 0; c < count; c++)
         rearrange_operand(companions[c], &dims);
+    if (places) {
+        make_line(places, field->x.along.count, 1);
+        rearrange_walk(places, &dims);
+        field->places = places;
+    }
 }
 
 static void rearrange_view(cuatom_view *view, const arrangement *dims) {
-    int64_t stride[CUATOM_MAX_RANK];
+    int64_t stride[CUATOM_MAX_RANK] = {0};
     for (int d = 0, kept = 0; d < view->rank; d++)
         if (view->extent[d] > 1)
             stride[kept++] = view->stride[d];

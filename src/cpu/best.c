@@ -1,5 +1,6 @@
 #include "cpu/best.h"
 
+#include "cpu/places.h"
 #include "cpu/terms.h"
 
 enum { STEP = 1024 /* bytes between requests to the cache */, LANES = 16 };
@@ -132,52 +133,27 @@ static bool may_beat(int64_t key, const cuatom_cpu_batch *batch, int flip) {
     return any_below_64(batch, (negative ? INT64_MAX : 0) ^ flip, key);
 }
 
-/* Where the last batch won, the data are probably falling and this one will too. */
-static bool is_settled(const cuatom_candidate *best, const cuatom_cpu_batch *batch,
-                       int64_t origin) {
-    return best->index < origin + batch->span.first - batch->span.length;
-}
+/* ---- Ties ---- */
 
-/* Gives false if a comparison with it cannot tell: the zero with the key 0 loses to the other. */
-static inline bool find_bar(const cuatom_candidate *best, const cuatom_cpu_batch *batch, int flip,
-                            int64_t origin, double *bar) {
-    if (!best)
-        return true;
-    *bar = cuatom_key_number(best->key, batch->type, flip, false).real;
-    return best->key != 0 && is_settled(best, batch, origin);
-}
+/* Evenly spaced elements of a batch. */
+typedef struct run {
+    int from, apart, count;
+} run;
 
-bool cuatom_cpu_is_dull(const cuatom_candidate *least, const cuatom_candidate *most,
-                        const cuatom_cpu_batch *batch, int64_t origin) {
-    double low = -INFINITY, high = INFINITY;
-    if (!find_bar(least, batch, cuatom_flip(CUATOM_OP_MIN), origin, &low) ||
-        !find_bar(most, batch, cuatom_flip(CUATOM_OP_MAX), origin, &high))
-        return false;
-    if (batch->type == CUATOM_F32)
-        return !any_outside_f32(batch, (float)low, (float)high);
-    return !any_outside_f64(batch, low, high);
-}
-
-bool cuatom_cpu_challenge(cuatom_candidate *best, const cuatom_cpu_batch *batch, int flip,
-                          int64_t origin) {
-    const bool settled = is_settled(best, batch, origin);
-    if (batch->count == 0 || (settled && !may_beat(best->key, batch, flip)))
-        return false;
-    const cuatom_candidate challenger = {
-        lowest_key(batch, flip, settled ? &no_forecast : &batch->ahead),
-        origin + batch->span.first};
-    *best = cuatom_better(*best, challenger, cuatom_is_real(batch->type));
-    return true;
-}
-
-/* The first selected element that has this value, or any if it is NaN. No branch depends on the
- * data, since short lines would mispredict it. */
+/* The run's first selected element that has this value, or any if it is NaN; else its count. Among
+ * neighbours no branch depends on the data, since short lines would mispredict it. */
 #define FIRST_EQUAL(suffix, T, TYPE)                                                               \
-    CUATOM_CPU_SIMD int first_equal_##suffix(const cuatom_cpu_batch *batch, T value) {             \
-        const T *x = batch->x;                                                                     \
-        const uint8_t *selected = batch->selected;                                                 \
-        const int length = batch->span.length, any = value != value;                               \
+    CUATOM_CPU_SIMD int first_equal_##suffix(const cuatom_cpu_batch *batch, T value, run among) {  \
+        const T *x = (const T *)batch->x + among.from;                                             \
+        const uint8_t *selected = batch->selected ? batch->selected + among.from : NULL;           \
+        const int length = among.count, any = value != value;                                      \
         int first = length;                                                                        \
+        if (among.apart > 1) {                                                                     \
+            for (int i = 0, at = 0; i < length; i++, at += among.apart)                            \
+                if (((x[at] == value) | any) && (!selected || selected[at]))                       \
+                    return i;                                                                      \
+            return length;                                                                         \
+        }                                                                                          \
         for (int i = 0; !selected && i < length; i++) {                                            \
             const int own = (x[i] == value) | any ? i : length;                                    \
             first = own < first ? own : first;                                                     \
@@ -190,13 +166,106 @@ bool cuatom_cpu_challenge(cuatom_candidate *best, const cuatom_cpu_batch *batch,
     }
 CUATOM_TYPES(FIRST_EQUAL)
 
-static int first_tie(const cuatom_cpu_batch *batch, int64_t key, int flip) {
+static int first_tie(const cuatom_cpu_batch *batch, int64_t key, int flip, run among) {
     const cuatom_number value = cuatom_key_number(key, batch->type, flip, false);
     if (!cuatom_is_real(batch->type))
-        return batch->type == CUATOM_I32 ? first_equal_i32(batch, (int32_t)value.integer)
-                                         : first_equal_i64(batch, value.integer);
-    return batch->type == CUATOM_F32 ? first_equal_f32(batch, (float)value.real)
-                                     : first_equal_f64(batch, value.real);
+        return batch->type == CUATOM_I32 ? first_equal_i32(batch, (int32_t)value.integer, among)
+                                         : first_equal_i64(batch, value.integer, among);
+    return batch->type == CUATOM_F32 ? first_equal_f32(batch, (float)value.real, among)
+                                     : first_equal_f64(batch, value.real, among);
+}
+
+/* The earliest own place of an element that ties with `key`, or `bound` if none is before that.
+ * Places rise along each dimension, so the batch is searched in runs along its first long one. */
+static int64_t earliest_tie(const cuatom_cpu_batch *batch, int64_t key, int flip, int64_t bound) {
+    enum { LONG_RUN = 16 };
+    const cuatom_walk *places = batch->field->places;
+    const int64_t start = batch->span.first, length = batch->span.length;
+    int64_t apart = 1;
+    int d = 0;
+    while (d + 1 < places->rank && places->extent[d] < LONG_RUN &&
+           apart * places->extent[d] * places->extent[d] < length)
+        apart *= places->extent[d++];
+    const int64_t block = apart * places->extent[d], stride = places->stride[d];
+    int64_t end = (cuatom_cpu_quotient(start, block) + 1) * block - start;
+    for (int64_t first = 0; first < length; first = end, end += block) {
+        end = cuatom_cpu_least(end, length);
+        for (int64_t i = first; i < cuatom_cpu_least(first + apart, end); i++) {
+            const int64_t place = cuatom_cpu_own_place(places, start + i);
+            if (place >= bound)
+                continue;
+            const int64_t last = cuatom_cpu_least(cuatom_cpu_quotient(end - 1 - i, apart),
+                                                  cuatom_cpu_quotient(bound - 1 - place, stride));
+            const int found = first_tie(batch, key, flip, (run){(int)i, (int)apart, (int)last + 1});
+            bound = found <= last ? place + found * stride : bound;
+        }
+    }
+    return bound;
+}
+
+/* ---- Challenges ---- */
+
+/* Whether the batch has places before the winner's, so that a tie would be enough. */
+static bool may_precede(const cuatom_candidate *best, const cuatom_cpu_batch *batch) {
+    const cuatom_walk *places = batch->field->places;
+    return places && cuatom_cpu_earliest_place(places, &batch->span) < best->index;
+}
+
+/* Only keys below the bar can change `best`. False if a quick look would be in vain: where the last
+ * batch won, the data are probably falling and this one will too. */
+static inline bool find_bar(const cuatom_candidate *best, const cuatom_cpu_batch *batch,
+                            int64_t origin, int64_t *bar) {
+    *bar = best->key;
+    if (!batch->field->places)
+        return best->index < origin + batch->span.first - batch->span.length;
+    if (!may_precede(best, batch))
+        return true;
+    const int64_t nan_key =
+        (cuatom_type_size(batch->type) == sizeof(int32_t) ? INT32_MAX : INT64_MAX) - 1;
+    if (best->key >= nan_key)
+        return false;
+    *bar = CUATOM_TIE_KEY(best->key, cuatom_is_real(batch->type)) + 1;
+    return true;
+}
+
+/* Gives false if a comparison with it cannot tell: the zero with the key 0 loses to the other. */
+static inline bool find_real_bar(const cuatom_candidate *best, const cuatom_cpu_batch *batch,
+                                 int flip, int64_t origin, double *bar) {
+    int64_t key;
+    if (!best)
+        return true;
+    if (!find_bar(best, batch, origin, &key))
+        return false;
+    *bar = cuatom_key_number(key, batch->type, flip, false).real;
+    return key != 0;
+}
+
+bool cuatom_cpu_is_dull(const cuatom_candidate *least, const cuatom_candidate *most,
+                        const cuatom_cpu_batch *batch, int64_t origin) {
+    double low = -INFINITY, high = INFINITY;
+    if (!find_real_bar(least, batch, cuatom_flip(CUATOM_OP_MIN), origin, &low) ||
+        !find_real_bar(most, batch, cuatom_flip(CUATOM_OP_MAX), origin, &high))
+        return false;
+    if (batch->type == CUATOM_F32)
+        return !any_outside_f32(batch, (float)low, (float)high);
+    return !any_outside_f64(batch, low, high);
+}
+
+bool cuatom_cpu_challenge(cuatom_candidate *best, const cuatom_cpu_batch *batch, int flip,
+                          int64_t origin) {
+    int64_t bar;
+    const bool real = cuatom_is_real(batch->type), looks = find_bar(best, batch, origin, &bar);
+    if (batch->count == 0 || (looks && !may_beat(bar, batch, flip)))
+        return false;
+    cuatom_candidate challenger = {lowest_key(batch, flip, looks ? &no_forecast : &batch->ahead),
+                                   origin + batch->span.first};
+    const int64_t own = CUATOM_TIE_KEY(challenger.key, real),
+                  held = CUATOM_TIE_KEY(best->key, real);
+    if (batch->field->places && own <= held)
+        challenger.index =
+            earliest_tie(batch, challenger.key, flip, own < held ? CUATOM_NOWHERE : best->index);
+    *best = cuatom_better(*best, challenger, real);
+    return true;
 }
 
 bool cuatom_cpu_pin_down(cuatom_candidate *best, const cuatom_cpu_batch *batch, int flip,
@@ -209,7 +278,8 @@ bool cuatom_cpu_pin_down(cuatom_candidate *best, const cuatom_cpu_batch *batch, 
         if (CUATOM_TIE_KEY(key, real) != CUATOM_TIE_KEY(best->key, real))
             return false;
     }
-    best->index = origin + batch->span.first + first_tie(batch, best->key, flip);
+    const run all = {.apart = 1, .count = batch->span.length};
+    best->index = origin + batch->span.first + first_tie(batch, best->key, flip, all);
     return true;
 }
 

@@ -1,5 +1,6 @@
-/* Finds minima and maxima. A pass notes only the batch that holds the winner,
- * which is then read again for the element. */
+/* Finds minima and maxima. A pass notes only the batch that holds the winner, which is then read
+ * again for the element. In a field with `places`, a later batch may hold an earlier tie, so there
+ * each winner gets its own place at once. */
 #ifndef CUATOM_CPU_BEST_H
 #define CUATOM_CPU_BEST_H
 

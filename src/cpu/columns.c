@@ -5,14 +5,14 @@
 /* The keys between requests to the cache. */
 enum { STEP = 64 };
 
-/* cuatom_better for line j, given that `place` is no earlier than any index so far. */
+/* cuatom_better for line j. */
 CUATOM_CPU_TEMPLATE void lower(int64_t *restrict index, int64_t *restrict best, int64_t j,
                                int64_t key, bool real, int64_t place) {
     const int64_t held = best[j];
     if (index) {
         /* The lower zero only ties with the higher. */
-        const int64_t wins =
-            -(int64_t)(key + (real & (key == -1)) < held) | -(int64_t)(index[j] == CUATOM_NOWHERE);
+        const int64_t own = key + (real & (key == -1)), other = held + (real & (held == -1));
+        const int64_t wins = -(int64_t)((own < other) | ((own == other) & (place < index[j])));
         index[j] ^= (index[j] ^ place) & wins;
     }
     best[j] = key < held ? key : held;
@@ -28,8 +28,9 @@ CUATOM_CPU_TEMPLATE void lower(int64_t *restrict index, int64_t *restrict best, 
         const Bits lower = cuatom_bits_##suffix(held < turned ? held : turned) |                   \
                            (cuatom_bits_##suffix(held) & (SIGN));                                  \
         if (index) {                                                                               \
-            const int64_t wins = -(int64_t)(!(turned >= held) & (turned == turned)) |              \
-                                 -(int64_t)(index[j] == CUATOM_NOWHERE);                           \
+            const int64_t wins =                                                                   \
+                -(int64_t)(!(turned >= held) & (turned == turned)) |                               \
+                (-(int64_t)((turned == held) | (held != held)) & -(int64_t)(place < index[j]));    \
             index[j] ^= (index[j] ^ place) & wins;                                                 \
         }                                                                                          \
         low[j] = turned == turned ? cuatom_from_bits_##suffix(lower) : held;                       \

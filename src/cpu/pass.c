@@ -171,7 +171,7 @@ static bool inherits(const cuatom_operand *operand) {
 
 void cuatom_cpu_locate_in_pass(const cuatom_cpu_reader *reader, int k, int64_t line,
                                cuatom_candidate *best) {
-    if (best->index == CUATOM_NOWHERE)
+    if (best->index == CUATOM_NOWHERE || reader->pass->box->pattern->field[0]->places)
         return;
     const cuatom_box *box = cuatom_cpu_box_at(reader->pass, best->index);
     const cuatom_field *const *field = box->pattern->field;

@@ -34,7 +34,7 @@ static inline void cuatom_cpu_enter_box(cuatom_cpu_batch *batch, const cuatom_cp
 }
 
 /* What each request has found in some places of one line. A real sum is in its total, and the index
- * of a best element is only that of its batch. */
+ * of a best element is as cuatom_cpu_challenge leaves it. */
 typedef struct cuatom_cpu_haul {
     cuatom_finding found[CUATOM_PASS_REQUESTS];
     cuatom_cpu_total total[CUATOM_PASS_REQUESTS];

@@ -1,6 +1,7 @@
 /* Takes a step on many lines of a pass at a time. */
 #include "cpu/lanes.h"
 #include "cpu/pass.h"
+#include "cpu/places.h"
 #include "cpu/terms.h"
 
 _Static_assert((int)CUATOM_CPU_SWEPT_LINES <= CUATOM_CPU_LANES, "each line needs a lane");
@@ -61,6 +62,7 @@ static void sweep_place(const cuatom_cpu_reader *reader, const cuatom_box *box,
     cuatom_cpu_batch batch;
     cuatom_cpu_open_across(&batch, reader->workspace, field[0], place - box->first_place, lines);
     cuatom_cpu_enter_box(&batch, reader, box);
+    const int64_t own_place = cuatom_cpu_own_place(field[0]->places, place);
     for (; cuatom_cpu_next(&batch); batch.field = field[0])
         for (int k = 0; k < reader->pass->requests; k++) {
             if (k > 0 && field[k] != field[k - 1])
@@ -69,7 +71,7 @@ static void sweep_place(const cuatom_cpu_reader *reader, const cuatom_box *box,
             if (k == 0)
                 cuatom_cpu_expect(&field[k]->x, batch.span);
             take_batch(&sweeper[k], reader->pass->question[k],
-                       (int)(batch.span.first - lines.first), &batch, place);
+                       (int)(batch.span.first - lines.first), &batch, own_place);
             batch.ahead.size = 0;
         }
 }

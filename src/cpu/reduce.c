@@ -4,6 +4,7 @@
 #include "cpu/columns.h"
 #include "cpu/lanes.h"
 #include "cpu/operations.h"
+#include "cpu/places.h"
 #include "cpu/stack.h"
 #include "cpu/sum.h"
 #include "cpu/terms.h"
@@ -70,7 +71,7 @@ static void report_line(const reduction *plan, int64_t line, partial whole) {
         report_integer(plan, line, whole.integer);
     else if (report->atomic)
         fold_atomically(report->value, plan->field->x.type, whole.best.key, flip);
-    else if (plan->locate && !plan->sweep && !plan->pins_at_once)
+    else if (plan->locate && !plan->sweep && !plan->pins_at_once && !plan->field->places)
         cuatom_report_candidate(report, line,
                                 cuatom_cpu_locate(whole.best, plan->field, line, flip));
     else
@@ -109,7 +110,8 @@ static partial column_of(const reduction *plan, const cuatom_cpu_columns *column
     if (plan->fold == CUATOM_CPU_ADD_INTEGERS)
         return (partial){.integer = cuatom_cpu_column_sum(columns, column)};
     cuatom_candidate best = cuatom_cpu_column_best(columns, column);
-    best.index += best.index == CUATOM_NOWHERE ? 0 : later;
+    const cuatom_walk *places = plan->field->places;
+    best.index += best.index == CUATOM_NOWHERE ? 0 : later * (places ? places->stride[0] : 1);
     return (partial){.best = best};
 }
 
@@ -138,13 +140,19 @@ static void sweep_lines(const reduction *plan, int64_t group, int64_t piece,
                              !field->filter.bounded && places.first < places.end;
     cuatom_cpu_open_columns(&columns, plan->report->op, plan->locate, width * depth,
                             keeps_reals ? field->x.type : 0);
-    for (; places.first < places.end; places.first += depth) {
+    for (cuatom_cpu_range step = places; step.first < places.end; step.first = step.end) {
+        step.end = cuatom_cpu_least(step.first + depth, places.end);
+        /* Own places are evenly spaced only within a row. */
+        if (field->places && depth > 1) {
+            const int64_t row = field->places->extent[0];
+            step.end = cuatom_cpu_least(step.end, (cuatom_cpu_quotient(step.first, row) + 1) * row);
+        }
         const int64_t origin =
-            cuatom_cpu_open_step(&batch, plan->workspace, &plan->stack, group, lines, places);
+            cuatom_cpu_open_step(&batch, plan->workspace, &plan->stack, group, lines, step);
         while (cuatom_cpu_next(&batch)) {
             cuatom_cpu_expect(&field->x, batch.span);
             cuatom_cpu_add_to_columns(&columns, (int)(batch.span.first - origin), &batch,
-                                      places.first);
+                                      cuatom_cpu_own_place(field->places, step.first));
         }
     }
     if (report_columns(plan, &columns, lines))
@@ -222,7 +230,7 @@ cuatom_status cuatom_cpu_reduce(cuatom_workspace *workspace, const cuatom_reduce
         plan.pieces = 1;
     }
     plan.pins_at_once = plan.locate && !plan.sweep && plan.pieces == 1 && x->along.rank == 1 &&
-                        plan.length <= CUATOM_CPU_BATCH;
+                        !job->field.places && plan.length <= CUATOM_CPU_BATCH;
     cuatom_cpu_run(threads, plan.groups * plan.pieces, reduce_task, &plan);
     if (plan.partials)
         join_pieces(&plan);

@@ -3,22 +3,10 @@
 #include <stdlib.h>
 
 #include "backend/program.h"
+#include "backend/walk.h"
 
 /* Joining the columns at the end costs more than stacking saves, beyond these. */
 enum { FEWEST_STEPS = 32, MOST_LINES = 160 };
-
-static void append(cuatom_walk *walk, int64_t extent, int64_t stride) {
-    const int last = walk->rank - 1;
-    if (extent == 1)
-        return;
-    walk->count *= extent;
-    if (last >= 0 && stride == walk->stride[last] * walk->extent[last]) {
-        walk->extent[last] *= extent;
-    } else {
-        walk->extent[walk->rank] = extent;
-        walk->stride[walk->rank++] = stride;
-    }
-}
 
 /* `width` ends with a dimension of the caller's array, though this operand may have merged that. */
 static void stack_walks(cuatom_operand *operand, int64_t width) {
@@ -26,11 +14,11 @@ static void stack_walks(cuatom_operand *operand, int64_t width) {
     cuatom_walk along = {.count = 1}, across = {.count = 1};
     for (int d = 0; d < lines->rank; d++) {
         const int64_t taken = cuatom_cpu_least(lines->extent[d], width / along.count);
-        append(&along, taken, lines->stride[d]);
-        append(&across, lines->extent[d] / taken, lines->stride[d] * taken);
+        cuatom_extend_walk(&along, taken, lines->stride[d]);
+        cuatom_extend_walk(&across, lines->extent[d] / taken, lines->stride[d] * taken);
     }
     for (int d = 0; d < places->rank; d++)
-        append(&along, places->extent[d], places->stride[d]);
+        cuatom_extend_walk(&along, places->extent[d], places->stride[d]);
     operand->along = along;
     operand->across = across.rank ? across : (cuatom_walk){.rank = 1, .count = 1, .extent = {1}};
 }
@@ -68,15 +56,21 @@ static int64_t interleaved_lines(const cuatom_operand *x) {
 cuatom_status cuatom_cpu_plan_stack(cuatom_workspace *workspace, cuatom_cpu_stack *stack,
                                     const cuatom_field *field, int widest) {
     const cuatom_operand *x = &field->x;
-    const int64_t width = interleaved_lines(x);
-    const int64_t depth = width > 1 && width <= MOST_LINES
-                              ? cuatom_cpu_least(widest / width, x->along.count / FEWEST_STEPS)
-                              : 1;
     stack->given = field;
-    stack->depth = depth > 1 ? (int)depth : 1;
+    stack->depth = 1;
+    stack->groups = x->across.count;
+    if (x->across.count <= 1)
+        return CUATOM_SUCCESS;
+    const int64_t width = interleaved_lines(x);
+    int64_t depth = width > 1 && width <= MOST_LINES
+                        ? cuatom_cpu_least(widest / width, x->along.count / FEWEST_STEPS)
+                        : 1;
+    if (field->places)
+        depth = cuatom_cpu_least(depth, field->places->extent[0]);
     stack->groups = depth > 1 ? x->across.count / width : cuatom_cpu_groups(x, widest);
     if (depth <= 1)
         return CUATOM_SUCCESS;
+    stack->depth = (int)depth;
     stack->width = (int)width;
     stack->stacked = *field;
     CUATOM_TRY(stack_operand(workspace, &stack->stacked.x, width));

@@ -3,6 +3,7 @@
 #include <inttypes.h>
 
 #include "ops/private.h"
+#include "ops/subject.h"
 #include "runtime/exact.h"
 #include "runtime/formula.h"
 
@@ -34,7 +35,8 @@ static cuatom_status add_survey(cuatom_call *call, const cuatom_view *x,
                                 cuatom_surveyed *surveyed) {
     CUATOM_TRY(cuatom_add_options(call, options, f, CUATOM_TAKES_SELECTION));
     CUATOM_TRY(cuatom_check_input(call->names.x, &x[f], CUATOM_NUMBERS));
-    CUATOM_TRY(cuatom_add_field(call, &x[f], CUATOM_ALL_DIMS, &surveyed->field));
+    CUATOM_TRY(cuatom_add_subject(call, &(cuatom_subject){.x = &x[f]}, CUATOM_ALL_DIMS,
+                                  &surveyed->field, &surveyed->places));
     cuatom_make_survey(pass, surveyed, cuatom_shape_of(&x[f], call->fortran), f);
     return CUATOM_SUCCESS;
 }

@@ -7,6 +7,7 @@
 /* What such a pass points to. */
 typedef struct cuatom_surveyed {
     cuatom_field field;
+    cuatom_walk places;
     cuatom_pattern pattern;
     cuatom_box box;
 } cuatom_surveyed;

@@ -96,7 +96,7 @@ static cuatom_status add_inputs(cuatom_call *call, cuatom_histogram_job *job,
                                     CUATOM_ALL_DIMS, &job->weights));
     cuatom_operand *const companions[CUATOM_MAX_VARIABLES] = {&job->weights, &job->other[0],
                                                               &job->other[1]};
-    cuatom_follow_memory(&job->field, x, CUATOM_ALL_DIMS, job->variables, companions);
+    cuatom_follow_memory(&job->field, x, CUATOM_ALL_DIMS, job->variables, companions, NULL);
     return CUATOM_SUCCESS;
 }
 
@@ -137,8 +137,9 @@ static cuatom_status run(cuatom_call *call, request *asked) {
                 find_range(workspace, job, v, cuatom_scratch(workspace, sizeof *axis->range)));
     }
     if (asked->exact) {
-        const cuatom_field weights = {
-            job->weights, job->field.mask, {.invert_mask = job->field.filter.invert_mask}};
+        const cuatom_field weights = {.x = job->weights,
+                                      .mask = job->field.mask,
+                                      .filter.invert_mask = job->field.filter.invert_mask};
         job->exact.unrounded = asked->unrounded ? job->counts : NULL;
         CUATOM_TRY(cuatom_prepare_limbs(call, &weights, job->cells, &job->exact));
     }

@@ -110,9 +110,7 @@ static cuatom_status add_scaled(cuatom_call *call, const norm *asked, cuatom_fie
         stride *= along ? 1 : x->extent[d];
     }
     const cuatom_subject scaled = {.kind = CUATOM_SQUARES, .x = x, .other = &scales};
-    CUATOM_TRY(cuatom_add_subject(call, &scaled, asked->along, field));
-    cuatom_follow_memory(field, x, asked->along, 0, NULL);
-    return CUATOM_SUCCESS;
+    return cuatom_add_subject(call, &scaled, asked->along, field, NULL);
 }
 
 static cuatom_status sum_scaled(cuatom_call *call, const ledger *lines,
@@ -171,8 +169,7 @@ static cuatom_status take_norm(cuatom_call *call, norm *asked, const cuatom_view
                                  call->names.x, x, ~asked->along));
     call->rounds = true;
     CUATOM_TRY(cuatom_add_output(call, call->names.result, asked->value, CUATOM_RESULT, &output));
-    CUATOM_TRY(cuatom_add_subject(call, &asked->subject, asked->along, &field));
-    cuatom_follow_memory(&field, asked->subject.x, asked->along, 0, NULL);
+    CUATOM_TRY(cuatom_add_subject(call, &asked->subject, asked->along, &field, NULL));
     asked->left_to_host =
         !call->ctx->async && field.x.across.count == 1 && cuatom_on_host(output->residence);
     if (!asked->left_to_host)

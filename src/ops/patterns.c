@@ -7,6 +7,7 @@ typedef struct lists {
     const cuatom_inquiry *inquiry;
     int requests, count;
     int64_t filled; /* boxes that are not empty */
+    bool locates;
     const cuatom_wish *wish[CUATOM_PASS_REQUESTS];
     const cuatom_view *list[CUATOM_MOST_ROOTS]; /* distinct data and masks; the first is data */
 } lists;
@@ -43,10 +44,31 @@ static cuatom_status lower(cuatom_formulas *formulas, const cuatom_wish *wish, i
     return CUATOM_SUCCESS;
 }
 
+/* The fields share batches and saved values, so all take the order of the first. */
+static cuatom_status follow_memory(const lists *all, const cuatom_view *shape, unsigned along,
+                                   int fields, cuatom_field *const *field) {
+    if (fields == 0 || field[0]->x.along.rank == 1 || (all->locates && all->filled > 1))
+        return CUATOM_SUCCESS;
+    cuatom_operand *others[CUATOM_MOST_ROOTS];
+    int count = 0;
+    for (int f = 1; f < fields; f++) {
+        others[count++] = &field[f]->x;
+        others[count++] = &field[f]->mask;
+    }
+    cuatom_walk *places =
+        all->locates ? cuatom_call_memory(all->inquiry->call, 1, sizeof *places) : NULL;
+    if (all->locates && !places)
+        return CUATOM_ERROR_MEMORY;
+    cuatom_follow_memory(field[0], shape, along, count, others, places);
+    for (int f = 1; f < fields; f++)
+        field[f]->places = field[0]->places;
+    return CUATOM_SUCCESS;
+}
+
 static cuatom_status make_fields(const lists *all, int64_t box, cuatom_pattern *pattern) {
     const cuatom_inquiry *inquiry = all->inquiry;
     const cuatom_view *input[CUATOM_MOST_ROOTS];
-    int inputs = 0, roots = 0;
+    int inputs = 0, roots = 0, fields = 0;
     for (int k = 0; k < all->requests; k++) {
         input[inputs++] = &all->wish[k]->x[box];
         if (all->wish[k]->mask)
@@ -55,6 +77,7 @@ static cuatom_status make_fields(const lists *all, int64_t box, cuatom_pattern *
     cuatom_formulas formulas;
     CUATOM_TRY(cuatom_open_formulas(&formulas, inquiry->call, &all->list[0][box], inputs, input));
     cuatom_root root[CUATOM_MOST_ROOTS];
+    cuatom_field *distinct[CUATOM_PASS_REQUESTS];
     reading read, last = {.x.node = 0};
     for (int k = 0; k < all->requests; k++, last = read) {
         CUATOM_TRY(cuatom_name_box(inquiry, all->wish[k], box,
@@ -67,6 +90,7 @@ static cuatom_status make_fields(const lists *all, int64_t box, cuatom_pattern *
         if (!field)
             return CUATOM_ERROR_MEMORY;
         field->filter = read.filter;
+        field->places = NULL;
         read.mask.operand = &field->mask;
         read.x.operand = &field->x;
         if (read.mask.node)
@@ -74,10 +98,11 @@ static cuatom_status make_fields(const lists *all, int64_t box, cuatom_pattern *
         else
             cuatom_make_operand(&field->mask, NULL, 0);
         root[roots++] = read.x;
-        pattern->field[k] = field;
+        pattern->field[k] = distinct[fields++] = field;
     }
-    const unsigned per = inquiry->per < 0 ? 0 : CUATOM_BIT(inquiry->per);
-    return cuatom_close_formulas(&formulas, CUATOM_ALL_DIMS & ~per, roots, root);
+    const unsigned along = CUATOM_ALL_DIMS & ~(inquiry->per < 0 ? 0 : CUATOM_BIT(inquiry->per));
+    CUATOM_TRY(cuatom_close_formulas(&formulas, along, roots, root));
+    return follow_memory(all, &all->list[0][box], along, fields, distinct);
 }
 
 static cuatom_status make_pattern(const lists *all, cuatom_box *box) {
@@ -183,6 +208,7 @@ cuatom_status cuatom_add_boxes(const cuatom_inquiry *inquiry, const cuatom_wish 
                  .list = {leader->x}};
     for (int k = 0; k < pass->requests; k++) {
         all.wish[k] = &wish[pass->question[k].request];
+        all.locates |= !cuatom_is_sum(pass->question[k].op);
         add_list(&all, all.wish[k]->x);
         add_list(&all, all.wish[k]->mask);
     }

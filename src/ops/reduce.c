@@ -58,9 +58,10 @@ static cuatom_status start_backwards(cuatom_call *call, const cuatom_view *x, un
     cuatom_field *field = &job->field;
     const bool seeks_first =
         field->mask.type && cuatom_is_real(field->x.type) && !field->filter.bounded;
-    cuatom_reduce_job first = {
-        .field = {.mask = field->mask, .filter = {.invert_mask = field->filter.invert_mask}},
-        .report = {.op = CUATOM_OP_MIN, .shape = {.type = CUATOM_I32}}};
+    cuatom_reduce_job first = {.field = {.mask = field->mask,
+                                         .filter.invert_mask = field->filter.invert_mask,
+                                         .places = field->places},
+                               .report = {.op = CUATOM_OP_MIN, .shape = {.type = CUATOM_I32}}};
     if (seeks_first) {
         cuatom_formulas formulas;
         CUATOM_TRY(cuatom_open_formulas(&formulas, call, x, 1, &(const cuatom_view *){NULL}));
@@ -68,6 +69,9 @@ static cuatom_status start_backwards(cuatom_call *call, const cuatom_view *x, un
             .node = cuatom_constant_node(formulas.graph, CUATOM_I32, (cuatom_number){.integer = 0}),
             .operand = &first.field.x};
         CUATOM_TRY(cuatom_close_formulas(&formulas, along, 1, &root));
+        /* A constant has no order of its own. */
+        first.field.x.along = field->x.along;
+        first.field.x.across = field->x.across;
     }
     CUATOM_TRY(cuatom_start(call));
     if (seeks_first) {
@@ -120,13 +124,13 @@ static cuatom_status reduce(cuatom_call *call, const reduction *asked) {
     CUATOM_TRY(
         cuatom_add_output(call, call->names.result, value, atomic ? CUATOM_OUT : use, &values));
     CUATOM_TRY(cuatom_add_output(call, cuatom_words()->index, index, CUATOM_RESULT, &indices));
-    CUATOM_TRY(cuatom_add_subject(call, &asked->subject, along, &job.field));
-    if (!index)
-        cuatom_follow_memory(&job.field, x, along, 0, NULL);
+    cuatom_walk places;
+    CUATOM_TRY(
+        cuatom_add_subject(call, &asked->subject, along, &job.field, index ? &places : NULL));
+    if (!whole)
+        cuatom_sort_lines(&job.field, x, along, call->outputs,
+                          (cuatom_view *[]){&call->output[0].view, &call->output[1].view});
     const bool backwards = (call->options.flags & CUATOM_BACK) && index && cuatom_count(x) > 0;
-    /* Going backwards may make another operand, in the caller's order. */
-    if (!whole && !backwards)
-        cuatom_order_lines(call, &job.field, x, along);
     CUATOM_TRY(backwards ? start_backwards(call, x, along, &job) : cuatom_start(call));
     job.report.value = cuatom_dense(values);
     job.report.index = cuatom_dense(indices);
@@ -188,10 +192,8 @@ static cuatom_status add_up_bits(cuatom_call *call, const cuatom_view *x,
     CUATOM_TRY(cuatom_check_input(call->names.x, x, CUATOM_NUMBERS));
     CUATOM_TRY(cuatom_check_view(call->names.result, &result, CUATOM_NUMBERS));
     CUATOM_TRY(cuatom_add_output(call, call->names.result, &result, CUATOM_RESULT, &output));
-    const cuatom_role role = {.shape = x, .along = CUATOM_ALL_DIMS, .shows_bits = true};
-    CUATOM_TRY(cuatom_add_role(call, call->names.x, x, &role, &job.field.x));
-    CUATOM_TRY(cuatom_add_selection(call, x, CUATOM_ALL_DIMS, &job.field));
-    cuatom_follow_memory(&job.field, x, CUATOM_ALL_DIMS, 0, NULL);
+    const cuatom_subject bits = {.x = x, .shows_bits = true};
+    CUATOM_TRY(cuatom_add_subject(call, &bits, CUATOM_ALL_DIMS, &job.field, NULL));
     CUATOM_TRY(cuatom_start(call));
     job.report.value = cuatom_dense(output);
     job.report.shape = cuatom_shape_of(x, call->fortran);
@@ -220,8 +222,7 @@ static cuatom_status sum_unrounded(cuatom_call *call, const cuatom_subject *subj
     job.report.value_type = cuatom_wide_type(job.report.shape.type);
     call->rounds = cuatom_is_real(job.report.shape.type);
     CUATOM_TRY(cuatom_line_dims(&call->options, subject->x, &along));
-    CUATOM_TRY(cuatom_add_subject(call, subject, along, &job.field));
-    cuatom_follow_memory(&job.field, subject->x, along, 0, NULL);
+    CUATOM_TRY(cuatom_add_subject(call, subject, along, &job.field, NULL));
     const int64_t lines = job.field.x.across.count;
     CUATOM_TRY(sums ? cuatom_add_words(call, "the accumulators", sums, sizeof *sums, lines,
                                        CUATOM_WRITTEN, &output)
@@ -255,7 +256,8 @@ cuatom_status cuatom_estimate_sums(cuatom_context *ctx, const cuatom_view *x,
 cuatom_status cuatom_sum_products(cuatom_context *ctx, const cuatom_view *x, const cuatom_view *y,
                                   double scale, const cuatom_options *options,
                                   cuatom_estimate *estimates, cuatom_wide *sums) {
-    const cuatom_subject subject = {y ? CUATOM_PRODUCTS : CUATOM_SQUARES, x, y, scale};
+    const cuatom_subject subject = {
+        .kind = y ? CUATOM_PRODUCTS : CUATOM_SQUARES, .x = x, .other = y, .scale = scale};
     cuatom_call call;
     cuatom_begin(&call, ctx, reduce_names);
     return cuatom_end(&call, sum_unrounded(&call, &subject, options, sums, estimates));

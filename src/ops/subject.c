@@ -62,11 +62,9 @@ static cuatom_status compute(cuatom_call *call, const cuatom_subject *subject, u
     return cuatom_close_formulas(&formulas, along, 1, &root);
 }
 
-cuatom_status cuatom_add_subject(cuatom_call *call, const cuatom_subject *subject, unsigned along,
+static cuatom_status add_derived(cuatom_call *call, const cuatom_subject *subject, unsigned along,
                                  cuatom_field *field) {
     const cuatom_view *x = subject->x;
-    if (subject->kind == CUATOM_ELEMENTS)
-        return cuatom_add_field(call, x, along, field);
     cuatom_role role = {.shape = x};
     CUATOM_TRY(cuatom_add_reads(call, call->names.x, x, &role));
     role.is_scalar = subject->kind == CUATOM_MATCHES;
@@ -81,5 +79,19 @@ cuatom_status cuatom_add_subject(cuatom_call *call, const cuatom_subject *subjec
         return compute(call, subject, along, field);
     cuatom_make_empty(&field->x, x, type, along);
     field->filter = (cuatom_filter){.bounded = false};
+    return CUATOM_SUCCESS;
+}
+
+cuatom_status cuatom_add_subject(cuatom_call *call, const cuatom_subject *subject, unsigned along,
+                                 cuatom_field *field, cuatom_walk *places) {
+    const cuatom_view *x = subject->x;
+    if (subject->kind == CUATOM_ELEMENTS) {
+        const cuatom_role role = {.shape = x, .along = along, .shows_bits = subject->shows_bits};
+        CUATOM_TRY(cuatom_add_role(call, call->names.x, x, &role, &field->x));
+        CUATOM_TRY(cuatom_add_selection(call, x, along, field));
+    } else {
+        CUATOM_TRY(add_derived(call, subject, along, field));
+    }
+    cuatom_follow_memory(field, x, along, 0, NULL, places);
     return CUATOM_SUCCESS;
 }

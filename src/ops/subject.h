@@ -18,6 +18,7 @@ typedef struct cuatom_subject {
     const cuatom_view *x;
     const cuatom_view *other; /* for squares, a stored view in the library's own memory */
     double scale;
+    bool shows_bits; /* of elements, as in cuatom_role */
 } cuatom_subject;
 
 /* Checks the views. The functions after this one take only subjects that passed it. */
@@ -25,8 +26,8 @@ cuatom_status cuatom_check_subject(const cuatom_call *call, const cuatom_subject
 
 int cuatom_subject_type(const cuatom_subject *subject);
 
-/* As cuatom_add_field. */
+/* As cuatom_add_field, and then as cuatom_follow_memory. */
 cuatom_status cuatom_add_subject(cuatom_call *call, const cuatom_subject *subject, unsigned along,
-                                 cuatom_field *field);
+                                 cuatom_field *field, cuatom_walk *places);
 
 #endif

@@ -137,6 +137,7 @@ cuatom_status cuatom_add_companion(cuatom_call *call, const char *name, const cu
 cuatom_status cuatom_add_selection(cuatom_call *call, const cuatom_view *x, unsigned along,
                                    cuatom_field *field) {
     field->filter = cuatom_filter_of(&call->options, cuatom_type_of(x));
+    field->places = NULL;
     const cuatom_view *mask = call->options.mask;
     if (mask)
         CUATOM_TRY(cuatom_check_mask(mask, call->names.x, x));
@@ -151,14 +152,6 @@ cuatom_status cuatom_add_field(cuatom_call *call, const cuatom_view *x, unsigned
                                cuatom_field *field) {
     CUATOM_TRY(cuatom_add_input(call, call->names.x, x, along, &field->x));
     return cuatom_add_selection(call, x, along, field);
-}
-
-void cuatom_order_lines(cuatom_call *call, cuatom_field *field, const cuatom_view *shape,
-                        unsigned along) {
-    cuatom_view *results[CUATOM_MAX_OUTPUTS];
-    for (int i = 0; i < call->outputs; i++)
-        results[i] = &call->output[i].view;
-    cuatom_sort_lines(field, shape, along, call->outputs, results);
 }
 
 cuatom_status cuatom_start(cuatom_call *call) {

@@ -47,11 +47,6 @@ cuatom_status cuatom_add_selection(cuatom_call *call, const cuatom_view *x, unsi
 cuatom_status cuatom_add_field(cuatom_call *call, const cuatom_view *x, unsigned along,
                                cuatom_field *field);
 
-/* Has the work take a reduction's lines in memory order. Every output so far has one element for
- * each. */
-void cuatom_order_lines(cuatom_call *call, cuatom_field *field, const cuatom_view *shape,
-                        unsigned along);
-
 /* Makes the last checks, those of cuatom_accept, and enters the workspace. */
 cuatom_status cuatom_start(cuatom_call *call);
 

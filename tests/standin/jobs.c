@@ -92,6 +92,8 @@ static void keep_operand(work *w, cuatom_operand *operand) {
 static void keep_field(work *w, cuatom_field *field) {
     keep_operand(w, &field->x);
     keep_operand(w, &field->mask);
+    if (field->places)
+        field->places = keep(w, field->places, sizeof *field->places);
 }
 
 /* Each kind of job has a function that makes its copy stand alone, and one that runs it. */
