@@ -26,8 +26,10 @@ static input *of_array(const array *a, int64_t count) {
 
 static input *stored_input(const attempt *t, const char *name, int type) {
     static const pattern few_values[] = {TIES, TIES, ZEROS, RARE_NUMBERS, CONSTANT, SPECIAL};
-    array *a = new_array(name, type, t->scene->shape,
-                         one_in(2) ? DENSE : (layout)random_below(INPUT_LAYOUTS), input_memory);
+    layout how = t->scene->layout;
+    if (how == ANY_LAYOUT)
+        how = one_in(2) ? DENSE : (layout)random_below(INPUT_LAYOUTS);
+    array *a = new_array(name, type, t->scene->shape, how, input_memory);
     if (type == CUATOM_I8)
         fill_mask(a);
     else if (t->which == DOT_PRODUCT && !is_real(type))

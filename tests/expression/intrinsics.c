@@ -27,8 +27,22 @@ START_TEST(large_trees) {
         try_shape(random_shape(300), 32, 220, _i);
 }
 
+START_TEST(locations_in_swapped_views) {
+    exact_oracle = &mpfr_oracle;
+    for (int i = 0; i < repetitions(100); i++) {
+        const bool large = i >= (on_device ? 92 : 98);
+        begin_case();
+        const shape of = swapped_shape(large ? large_count() : random_size(5000));
+        try_intrinsic(
+            new_scene_in(one_in(2) ? TRANSPOSED : SHUFFLED, of, large ? 1 : 3, large ? 2 : 6),
+            FINDLOC + _i);
+    }
+}
+
 int main(void) {
-    const test_entry tests[] = {
-        {small_arrays, INTRINSICS}, {large_arrays, INTRINSICS}, {large_trees, INTRINSICS}};
+    const test_entry tests[] = {{small_arrays, INTRINSICS},
+                                {large_arrays, INTRINSICS},
+                                {large_trees, INTRINSICS},
+                                {locations_in_swapped_views, INTRINSICS - FINDLOC}};
     return run_tests(tests, COUNT_OF(tests));
 }

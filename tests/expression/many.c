@@ -24,6 +24,16 @@ START_TEST(expressions_with_parts_in_common) {
     }
 }
 
+START_TEST(swapped_views) {
+    for (int i = 0; i < repetitions(100); i++) {
+        const bool large = i >= (on_device ? 92 : 98);
+        next_inquiry();
+        const shape of = swapped_shape(large ? large_count() / 3 : random_size(3000));
+        scene *s = new_scene_in(one_in(2) ? TRANSPOSED : SHUFFLED, of, 2, 3);
+        check_inquiry(inquiry_of_scene(s, random_per(of), (int)random_size(large ? 2 : 5), false));
+    }
+}
+
 /* These leave few saves, or none, for what they have in common. */
 START_TEST(large_expressions) {
     for (int i = 0; i < repetitions(10); i++) {
@@ -120,6 +130,7 @@ START_TEST(other_memories) {
 
 int main(void) {
     const test_entry tests[] = {{expressions_with_parts_in_common, 1},
+                                {swapped_views, 1},
                                 {large_expressions, 1},
                                 {lists, 1},
                                 {levels, requested_size() == SIZE_SMALL ? 3 : 6},

@@ -36,6 +36,26 @@ START_TEST(large_arrays) {
     try_family(new_scene(shapes[_i % 3], 2, 5), _i, false);
 }
 
+START_TEST(swapped_views) {
+    static const family ordered[] = {TRY_REDUCE, TRY_EXTREMA, TRY_SCAN, TRY_PACK};
+    for (int i = 0; i < repetitions(on_device ? 6 : 2); i++) {
+        begin_case();
+        const layout how = one_in(2) ? TRANSPOSED : SHUFFLED;
+        try_family(new_scene_in(how, swapped_shape(large_count() / 2), 2, 4), ordered[_i], false);
+    }
+}
+
+START_TEST(scans_of_few_interleaved_lines) {
+    for (int i = 0; i < repetitions(on_device ? 16 : 3); i++) {
+        begin_case();
+        const int64_t width = 1 + random_size(299);
+        const shape of = {2, {width, large_count() / 2 / width}};
+        scene *s = new_scene_in(DENSE, of, 2, 4);
+        s->dim = 1;
+        try_family(s, TRY_SCAN, false);
+    }
+}
+
 /* Up to 32 arrays in different layouts, and hundreds of operations. */
 START_TEST(large_trees) {
     for (int i = 0; i < repetitions(8); i++) {
@@ -126,6 +146,8 @@ int main(void) {
                                 {rows, TRIAL_FAMILIES},
                                 {middling_arrays, TRIAL_FAMILIES},
                                 {large_arrays, TRIAL_FAMILIES},
+                                {swapped_views, 4},
+                                {scans_of_few_interleaved_lines, 1},
                                 {large_trees, TRIAL_FAMILIES},
                                 {five_large_trees, 1},
                                 {all_saves, 2},

@@ -86,10 +86,11 @@ static void make_field(scene *s, int f, layout how) {
                                                   &expressions[expression_count]));
 }
 
-scene *new_scene(shape of, int fields, int tree_size) {
+scene *new_scene_in(layout how, shape of, int fields, int tree_size) {
     drop_expressions();
     scene *s = case_scratch(1, sizeof *s);
-    *s = (scene){.shape = of, .count = count_of(of), .tree_size = tree_size};
+    *s = (scene){
+        .shape = of, .count = count_of(of), .layout = how, .tree_size = tree_size, .dim = -1};
     s->fields.count = fields;
     s->fields.rank = of.rank;
     char text[200] = "";
@@ -111,9 +112,16 @@ scene *new_scene(shape of, int fields, int tree_size) {
     for (int f = 0; f < fields; f++) {
         s->fields.type[f] = f == 0 || one_type ? first_type : CUATOM_F64 + (int)random_below(5);
         s->fields.dims[f] = f == 0 || !one_in(3) ? all : all & (unsigned)random_bits();
-        make_field(s, f, one_layout ? DENSE : (layout)random_below(OUTPUT_LAYOUTS));
+        make_field(s, f,
+                   how != ANY_LAYOUT ? how
+                   : one_layout      ? DENSE
+                                     : (layout)random_below(OUTPUT_LAYOUTS));
     }
     return s;
+}
+
+scene *new_scene(shape of, int fields, int tree_size) {
+    return new_scene_in(ANY_LAYOUT, of, fields, tree_size);
 }
 
 typedef struct element {

@@ -6,18 +6,25 @@
 #include "support/random.h"
 #include "tree.h"
 
+#define ANY_LAYOUT INPUT_LAYOUTS
+
 typedef struct scene {
     shape shape;
     int64_t count;
+    layout layout;      /* of every array, or ANY_LAYOUT */
     tree_fields fields; /* the first has every dimension */
     array *field[MOST_FIELDS];
     int64_t step[MOST_FIELDS][CUATOM_MAX_RANK]; /* between a field's values, halo included */
     int tree_size;                              /* the most that a random input has */
     bool full_trees;                            /* and the least */
+    int dim; /* that a trial goes along; left to chance if it is negative */
 } scene;
 
 /* Makes the fields, and destroys the last scene's expressions. */
 scene *new_scene(shape of, int fields, int tree_size);
+
+/* The same, in a layout that is not left to chance. */
+scene *new_scene_in(layout how, shape of, int fields, int tree_size);
 
 shape random_shape(int64_t most_elements);
 

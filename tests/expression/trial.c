@@ -203,10 +203,11 @@ static void add_selection(trial *t) {
 /* Gives the shape of the results. */
 static shape add_dim(trial *t, bool takes_per) {
     const shape *of = &t->scene->shape;
-    if (of->rank == 0 || one_in(2))
+    const int given = t->scene->dim;
+    if (given < 0 && (of->rank == 0 || one_in(2)))
         return SCALAR;
-    const bool per = takes_per && one_in(2);
-    const int dim = (int)random_below(of->rank);
+    const bool per = takes_per && given < 0 && one_in(2);
+    const int dim = given < 0 ? (int)random_below(of->rank) : given;
     t->options.dim = dim;
     t->options.flags |= per ? CUATOM_PER_DIM : CUATOM_ALONG_DIM;
     return per ? VECTOR(of->extent[dim]) : without_dim(*of, dim);

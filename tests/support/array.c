@@ -70,7 +70,7 @@ typedef struct spacing {
 
 static spacing choose_spacing(layout how, int64_t extent, bool fastest, int64_t size) {
     spacing s = {0, 1, extent};
-    if (how == HALO || (how == MIXED && one_in(2))) {
+    if (how == HALO || ((how == MIXED || how == SHUFFLED) && one_in(2))) {
         s.first = 1 + random_below(2);
         s.room += s.first + random_below(3);
     }
@@ -87,7 +87,7 @@ static spacing choose_spacing(layout how, int64_t extent, bool fastest, int64_t 
 static int64_t lay_out(cuatom_view *view, layout how, int64_t count, int64_t *first) {
     const int64_t size = size_of(view->type);
     int order[CUATOM_MAX_RANK] = {0};
-    const bool shuffled = how == MIXED && one_in(3);
+    const bool shuffled = how == SHUFFLED || (how == MIXED && one_in(3));
     for (int k = 0; k < view->rank; k++) {
         const int place = shuffled ? (int)random_below(k + 1) : k;
         order[k] = order[place];
@@ -106,7 +106,7 @@ static int64_t lay_out(cuatom_view *view, layout how, int64_t count, int64_t *fi
                  span * s.room > 64 * count + 500000)
             s = (spacing){0, 1, extent};
         padded = padded / extent * s.room;
-        const bool backwards = how == REVERSED || (how == MIXED && one_in(4));
+        const bool backwards = how == REVERSED || ((how == MIXED || how == SHUFFLED) && one_in(4));
         view->stride[d] = (backwards ? -s.step : s.step) * span;
         *first += (s.first + (backwards ? (extent - 1) * s.step : 0)) * span;
         span *= s.room;

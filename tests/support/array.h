@@ -27,6 +27,7 @@ typedef enum layout {
     STEPPED,
     REVERSED,
     TRANSPOSED,
+    SHUFFLED, /* dimensions in any order, with halos, and some reversed */
     MIXED,
     OUTPUT_LAYOUTS,
     BROADCAST = OUTPUT_LAYOUTS, /* some strides are zero */

@@ -93,19 +93,32 @@ static void log_edges(double *edge, cuatom_axis axis) {
     }
 }
 
-/* Uneven, with some repeats and sometimes infinite ends. */
-static void random_edges(double *edge, const cuatom_axis *axis) {
+/* Uneven, with some repeats, and in clusters between rare jumps. */
+static void clustered_edges(double *edge, const cuatom_axis *axis) {
     const int64_t jumps = random_size(axis->bins);
+    const double jump = one_in(2) ? 1e3 : 1e9;
     edge[0] = 0;
     for (int64_t k = 1; k <= axis->bins; k++)
-        edge[k] = edge[k - 1] + (one_in(10) ? 0 : random_fraction() * (one_in(jumps) ? 1000 : 1));
+        edge[k] = edge[k - 1] + (one_in(10) ? 0 : random_fraction() * (one_in(jumps) ? jump : 1));
     const double scale = (axis->hi - axis->lo) / (edge[axis->bins] + 1e-3);
     for (int64_t k = 0; k <= axis->bins; k++)
         edge[k] = axis->lo + scale * edge[k];
-    if (one_in(8))
-        edge[0] = -INFINITY;
-    if (one_in(8))
-        edge[axis->bins] = INFINITY;
+}
+
+static void random_edges(double *edge, const cuatom_axis *axis) {
+    const int64_t bins = axis->bins, middle = random_below(bins + 1);
+    const double growth = (5 + 35 * random_fraction()) / (double)bins;
+    const bool logarithmic = one_in(3), far = one_in(3); /* the first, on both sides of zero */
+    if (!logarithmic)
+        clustered_edges(edge, axis);
+    for (int64_t k = 0; logarithmic && k <= bins; k++)
+        edge[k] = 1e-3 * sinh(growth * (double)(k - middle));
+    if (far || one_in(8))
+        edge[0] = far ? -1e30 : -INFINITY;
+    if (far || one_in(8))
+        edge[bins] = far ? 1e30 : INFINITY;
+    describe("%s edges from %g to %g", logarithmic ? "doubly logarithmic" : "clustered", edge[0],
+             edge[bins]);
 }
 
 static int64_t integer_edge(const variable *v, int64_t k) {
@@ -255,6 +268,8 @@ static void fill_samples(const variable *v, sampling how) {
     const int64_t bins = v->axis.bins, centre = random_below(bins), spread = random_size(40);
     const int64_t rarity = one_in(3) ? INT64_MAX : 4 * random_size(x->count + 1);
     const number constant = inside_bin(v, type, centre);
+    static const key_order orders[] = {[SORTED] = SORTED_KEYS, HOT_KEYS, CROWDED_KEYS};
+    const int64_t *bin = how >= SORTED ? draw_cells(x->count, bins, orders[how]) : NULL;
     for (int64_t i = 0; i < x->count; i++) {
         if (how == ON_EDGES)
             x->value[i] = beside_edge(v, type, (i / 3 + centre) % (bins + 1), (int)(i % 3) - 1);
@@ -265,7 +280,7 @@ static void fill_samples(const variable *v, sampling how) {
         else if (how == CLUSTERED && !one_in(10))
             x->value[i] = inside_bin(v, type, (centre + random_size(spread)) % bins);
         else
-            x->value[i] = inside_bin(v, type, random_below(bins));
+            x->value[i] = inside_bin(v, type, bin ? bin[i] : random_below(bins));
     }
     store(x);
 }
@@ -380,7 +395,8 @@ static cuatom_status typed_histogram(cuatom_context *ctx, const variable *v, int
 static void describe_plan(const histogram_plan *plan) {
     static const char *const binnings[] = {"",         "EVEN",  "LOG",     "EVEN_AUTO",
                                            "LOG_AUTO", "GIVEN", "INTEGER", "KEYS"};
-    static const char *const samplings[] = {"uniform", "equal", "clustered", "on edges"};
+    static const char *const samplings[] = {"uniform", "equal", "clustered", "on edges",
+                                            "sorted",  "hot",   "crowded"};
     for (const cuatom_axis *a = plan->axis; a < plan->axis + plan->variables; a++)
         describe("%" PRId64 " %s bins, [%.17g, %.17g], integers [%" PRId64 ", %" PRId64
                  "], samples %s",

@@ -8,6 +8,9 @@ typedef enum sampling {
     EQUAL,
     CLUSTERED,
     ON_EDGES, /* each edge in turn, and its neighbours */
+    SORTED,   /* these three are as the keys of those names */
+    HOT,
+    CROWDED,
     SAMPLINGS
 } sampling;
 

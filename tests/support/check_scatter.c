@@ -1,24 +1,31 @@
 /* The calls that move elements by a key: scatters, pack and particle binning. */
-#include <inttypes.h>
 #include <string.h>
 
 #include "recipe.h"
 
-/* Keys from `first`: spread, piled up or in runs, and with `strays` some out of range. */
-static void fill_keys(array *key, int64_t first, int64_t bins, bool strays) {
+/* Keys from `first`, and with `strays` some out of range. */
+static void fill_keys(array *key, int64_t first, int64_t bins, key_order order, bool strays) {
     const int64_t far = key->view.type == CUATOM_I64 ? INT64_C(1) << 32 : INT32_MAX;
     const int64_t outside[] = {first - 1, first + bins, INT32_MIN, far, -far, -2};
-    const int64_t run = one_in(2) ? 1 : random_size(key->count + 1);
-    const int64_t used = one_in(3) ? random_size(bins) : bins, rarity = random_size(key->count + 1);
-    int64_t current = random_below(used);
+    const int64_t *cell = draw_cells(key->count, bins, order), rarity = random_size(key->count + 1);
+    /* Strays at the ends alone may leave sorted keys in order. */
+    const bool at_ends = order != SCATTERED_KEYS && one_in(2);
+    const int64_t head = one_in(2) ? 0 : rarity / 4, tail = one_in(3) ? 0 : 1 + rarity / 4;
     for (int64_t i = 0; i < key->count; i++) {
-        current = one_in(run) ? random_below(used) : current;
-        const bool stray = bins == 0 || (strays && one_in(rarity));
-        key->value[i] = integer(stray ? PICK(outside) : first + bins - 1 - current);
+        int64_t value = first + cell[i];
+        if (bins == 0 || (strays && !at_ends && one_in(rarity)))
+            value = PICK(outside);
+        else if (strays && at_ends && (i < head || i >= key->count - tail))
+            value = outside[i >= head];
+        key->value[i] = integer(value);
     }
     store(key);
-    describe("keys in runs of about %" PRId64 " over %" PRId64 " bins%s", run, used,
-             strays ? ", some out of range" : "");
+    if (strays)
+        describe("some are out of range%s", at_ends ? ", at the ends" : "");
+}
+
+static key_order any_order(void) {
+    return one_in(3) ? (key_order)random_below(KEY_ORDERS) : SCATTERED_KEYS;
 }
 
 static void fill_table(array *table, cuatom_op op) {
@@ -76,13 +83,13 @@ static cuatom_status typed_scatter(cuatom_context *ctx, const recipe *r, const v
                                   : TYPED_CALL(scatter_max, r->type, ctx, x, slot, n, table, slots);
 }
 
-void check_slots(const recipe *r, int64_t slots) {
+void check_ordered_slots(const recipe *r, int64_t slots, key_order order) {
     const bool general = r->manner != TYPED;
     array *x = new_input(r, "x");
     fill_for(x, r->op);
     const selection s = choose_selection(r, x);
     array *slot = new_companion(r, "slot", general && one_in(2) ? CUATOM_I64 : CUATOM_I32, false);
-    fill_keys(slot, origin(s.options.flags), slots, one_in(5));
+    fill_keys(slot, origin(s.options.flags), slots, order, one_in(5));
 
     const layout layouts = r->manner == FILTERED && one_in(2) ? OUTPUT_LAYOUTS : SHIFTED + 1;
     const shape places = general && slots % 3 == 0 ? (shape){2, {3, slots / 3}} : VECTOR(slots);
@@ -103,8 +110,13 @@ void check_slots(const recipe *r, int64_t slots) {
              status);
 }
 
+void check_slots(const recipe *r, int64_t slots) {
+    check_ordered_slots(r, slots, SCATTERED_KEYS);
+}
+
 void check_scatter(const recipe *r) {
-    check_slots(r, random_size(one_in(10) ? 70000 : 3000));
+    const int64_t slots = random_size(one_in(10) ? 70000 : 3000);
+    check_ordered_slots(r, slots, any_order());
 }
 
 static array *new_list(const recipe *r, const char *name, int type, int64_t room) {
@@ -156,12 +168,12 @@ void check_pack(const recipe *r) {
              listed && room < selected ? CUATOM_ERROR_DATA : CUATOM_SUCCESS);
 }
 
-void check_particle_bins(const recipe *r, int64_t bins) {
+void check_ordered_particles(const recipe *r, int64_t bins, key_order order) {
     selection s = {CUATOM_OPTIONS_INIT, NULL};
     s.options.flags = one_in(3) ? CUATOM_FORTRAN : 0;
     const int64_t first = origin(s.options.flags);
     array *key = new_array("key", CUATOM_I32, r->shape, r->layout, input_memory);
-    fill_keys(key, first, bins, one_in(3));
+    fill_keys(key, first, bins, order, one_in(order == ONE_FALL ? 8 : 3));
     array *counts = one_in(4) ? NULL : new_result("counts", CUATOM_I64, VECTOR(bins));
     array *offsets = one_in(4) ? NULL : new_result("offsets", CUATOM_I64, VECTOR(bins + 1));
     array *permutation = new_list(r, "permutation", CUATOM_I32, key->count);
@@ -193,6 +205,11 @@ void check_particle_bins(const recipe *r, int64_t bins) {
              CUATOM_SUCCESS);
 }
 
+void check_particle_bins(const recipe *r, int64_t bins) {
+    check_ordered_particles(r, bins, SCATTERED_KEYS);
+}
+
 void check_particles(const recipe *r) {
-    check_particle_bins(r, random_size(one_in(10) ? 70000 : 3000));
+    const int64_t bins = random_size(one_in(10) ? 70000 : 3000);
+    check_ordered_particles(r, bins, any_order());
 }

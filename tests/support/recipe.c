@@ -26,6 +26,22 @@ int64_t affordable_length(int64_t n) {
     return requested_size() == SIZE_SMALL && n > SMALL_MOST ? SMALL_MOST : n;
 }
 
+int64_t large_count(void) {
+    const int64_t count = on_device ? 100000 * random_size(40) : 40000 * random_size(4);
+    return affordable_length(count + random_below(10000));
+}
+
+shape swapped_shape(int64_t elements) {
+    shape s = {.rank = 2 + (int)random_below(3)};
+    int64_t left = 1 + elements / (s.extent[s.rank - 1] = 1 + random_size(499));
+    const int longest = (int)random_below(s.rank - 1);
+    for (int d = 0; d < s.rank - 1; d++)
+        if (d != longest)
+            left /= s.extent[d] = random_size((int64_t)sqrt((double)left));
+    s.extent[longest] = left;
+    return s;
+}
+
 int repetitions(int usual) {
     if (requested_size() == SIZE_SMALL)
         return 1 + usual / 25;
@@ -150,7 +166,9 @@ array *new_input(const recipe *r, const char *name) {
 array *new_companion(const recipe *r, const char *name, int type, bool is_output) {
     const layout choices = is_output ? OUTPUT_LAYOUTS : INPUT_LAYOUTS;
     layout how = r->layout;
-    if (how >= choices || (r->manner == FILTERED && one_in(3)))
+    if (is_output && r->manner == CROSSED)
+        how = how == TRANSPOSED || how == SHUFFLED ? DENSE : TRANSPOSED;
+    else if (how >= choices || (r->manner == FILTERED && one_in(3)))
         how = (layout)random_below(choices);
     else if (how <= SHIFTED && one_in(5))
         how = how == DENSE ? SHIFTED : DENSE;
@@ -194,7 +212,7 @@ selection choose_selection(const recipe *r, const array *x) {
     selection s = {CUATOM_OPTIONS_INIT, NULL};
     if (r->manner != TYPED && one_in(4))
         s.options.flags |= CUATOM_FORTRAN;
-    if (r->manner != FILTERED)
+    if (r->manner == CROSSED ? one_in(2) : r->manner != FILTERED)
         return s;
     if (!one_in(3))
         add_mask(&s, r);

@@ -4,12 +4,13 @@
 #define TESTS_RECIPE_H
 
 #include "call.h"
-#include "random.h"
+#include "keys.h"
 
 typedef enum manner {
-    TYPED,   /* through a typed call, on contiguous arrays */
-    PLAIN,   /* nothing is left out, and every array is laid out like x */
-    FILTERED /* masks, bounds and layouts at random */
+    TYPED,    /* through a typed call, on contiguous arrays */
+    PLAIN,    /* nothing is left out, and every array is laid out like x */
+    FILTERED, /* masks, bounds and layouts at random */
+    CROSSED   /* plain or filtered, and the output has its dimensions in another order than x */
 } manner;
 
 enum { NO_DIM = -1 };
@@ -31,6 +32,12 @@ recipe recipe_for(int variant, int64_t n);
 
 /* `n`, or a length that a sanitizer gets through. */
 int64_t affordable_length(int64_t n);
+
+/* From 10^5 to 4 * 10^6 on a GPU, and about enough for two threads on the CPU. */
+int64_t large_count(void);
+
+/* Of rank 2 to 4 and about so many elements. The last extent is from 2 to 500. */
+shape swapped_shape(int64_t elements);
 
 /* `usual`, or fewer under a sanitizer. */
 int repetitions(int usual);
@@ -94,5 +101,7 @@ int random_variant(case_check *check);
 void check_fields(const recipe *recipes, int fields);
 void check_slots(const recipe *r, int64_t slots);
 void check_particle_bins(const recipe *r, int64_t bins);
+void check_ordered_slots(const recipe *r, int64_t slots, key_order order);
+void check_ordered_particles(const recipe *r, int64_t bins, key_order order);
 
 #endif
