@@ -139,9 +139,13 @@ std::vector<double> log_edges(int bins) {
     return edges;
 }
 
-Trial stored_edges_trial(cuatom_binning kind, int bins) {
+Trial stored_edges_trial(cuatom_binning kind, int bins, bool catches_all = false) {
     const bool log = kind == CUATOM_BINS_LOG;
-    const std::vector<double> on_host = log ? log_edges(bins) : squared_edges(bins);
+    std::vector<double> on_host = log ? log_edges(bins) : squared_edges(bins);
+    if (catches_all) {
+        on_host.front() = -1e30;
+        on_host.back() = 1e30;
+    }
     const double *edges = upload(on_host.data(), bins + 1);
     const double *x = samples<double>(large_n, log ? Spread::log_uniform : Spread::uniform);
     return histogram_trial<double>(
@@ -192,6 +196,8 @@ void add_histogram_rows(Rows &rows) {
         rows.push_back({"hist.log." + size_name(bins),
                         [=] { return stored_edges_trial(CUATOM_BINS_LOG, bins); }});
     }
+    rows.push_back({"hist.given.1024.far_ends",
+                    [] { return stored_edges_trial(CUATOM_BINS_GIVEN, 1024, true); }});
     for (const Spread spread : {Spread::uniform, Spread::equal}) {
         const std::string suffix = std::string(".") + name_of(spread);
         for (const int bins : {256, 4096, 1 << 20})

@@ -176,10 +176,11 @@ Rows chosen_rows(const Settings &settings) {
     Rows all, chosen;
     const auto sweeps = {add_reduce_sweep, add_histogram_sweep, add_scan_sweep,
                          add_particles_sweep};
-    const auto usual = {add_reduce_rows,  add_histogram_rows,  add_scan_rows,
-                        add_section_rows, add_scatter_rows,    add_key_rows,
-                        add_pack_rows,    add_rounding_rows,   add_reproducible_rows,
-                        add_exact_rows,   add_expression_rows, add_many_rows};
+    const auto usual = {add_reduce_rows,       add_histogram_rows, add_scan_rows,
+                        add_section_rows,      add_layout_rows,    add_scatter_rows,
+                        add_key_rows,          add_pack_rows,      add_rounding_rows,
+                        add_reproducible_rows, add_exact_rows,     add_expression_rows,
+                        add_many_rows};
     if (settings.seed != 0)
         add_random_rows(all, settings.seed);
     else

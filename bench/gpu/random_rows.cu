@@ -1,5 +1,5 @@
-// Seeded calls on the shapes, layouts and data that simulations have. The right answer is the CPU
-// back end's, on a dense copy.
+// Calls, chosen and seeded, on the shapes, layouts and data that simulations have. The right answer
+// is the CPU back end's, on a dense copy.
 #include <algorithm>
 #include <array>
 #include <cmath>
@@ -50,16 +50,39 @@ struct Case {
           bins(dice.pick({32, 256, 4096})) {
         draw_extents(dice);
         if (dice.below(5) == 0)
-            std::reverse(order, order + rank);
+            swapped();
         if (rank > 1 && work <= Work::scan && dice.below(2) == 0)
             flag = work != Work::scan && dice.below(2) == 0 ? CUATOM_PER_DIM : CUATOM_ALONG_DIM;
         if (work == Work::pack && mask_type == 0)
             mask_type = CUATOM_I8;
     }
 
+    // Dense uniform data, for the settings below to change.
+    Case(Work work, cuatom_type type, std::initializer_list<int64_t> extents)
+        : work(work), type(type), spread(Spread::uniform), rank(static_cast<int>(extents.size())),
+          halo(0), components(1), mask_type(work == Work::pack ? CUATOM_I8 : 0), dim(0), bins(256) {
+        std::copy(extents.begin(), extents.end(), extent);
+    }
+
+    Case &in_halo() {
+        halo = 2;
+        return *this;
+    }
+
+    Case &swapped() {
+        std::reverse(order, order + rank);
+        return *this;
+    }
+
+    Case &with(uint32_t dim_flag, int dimension) {
+        flag = dim_flag;
+        dim = dimension;
+        return *this;
+    }
+
     std::string name() const {
         const auto unless = [](bool usual, const std::string &text) { return usual ? "" : text; };
-        std::string text = std::string("random.") + work_names[static_cast<int>(work)] +
+        std::string text = std::string(work_names[static_cast<int>(work)]) +
                            unless(work != Work::histogram, "." + size_name(bins)) +
                            (type == CUATOM_I32 ? ".i" : ".f") + std::to_string(8 * size_of(type));
         for (int d = 0; d < rank; d++)
@@ -231,11 +254,29 @@ Trial random_trial(const Case &drawn) {
 
 } // namespace
 
+void add_layout_rows(Rows &rows) {
+    constexpr int64_t side = 400, n = side * side * side;
+    const auto add = [&](const Case &chosen) {
+        rows.push_back({"layout." + chosen.name(), [=] { return random_trial(chosen); }});
+    };
+    for (const cuatom_type type : {CUATOM_F64, CUATOM_F32}) {
+        for (const Work work : {Work::sum, Work::minloc, Work::scan, Work::histogram, Work::pack}) {
+            add(Case(work, type, {side, side, side}).swapped());
+            if (work >= Work::scan)
+                add(Case(work, type, {side, side, side}).in_halo());
+        }
+        for (const int64_t few : {3, 55, 4000})
+            add(Case(Work::scan, type, {few, n / few}).with(CUATOM_ALONG_DIM, 1));
+        add(Case(Work::scan, type, {16, 16, 16, 16000}).in_halo().with(CUATOM_ALONG_DIM, 0));
+        add(Case(Work::minloc, type, {5, side, n / side / 5}).with(CUATOM_PER_DIM, 1));
+    }
+}
+
 void add_random_rows(Rows &rows, int seed) {
     Dice dice{std::mt19937_64(seed)};
     for (int r = 0; r < random_rows; r++) {
         const Case drawn(dice);
-        rows.push_back({drawn.name(), [=] { return random_trial(drawn); }});
+        rows.push_back({"random." + drawn.name(), [=] { return random_trial(drawn); }});
     }
     add_random_key_rows(rows, dice, random_key_rows);
 }

@@ -139,6 +139,7 @@ void add_reduce_rows(Rows &rows);
 void add_histogram_rows(Rows &rows);
 void add_scan_rows(Rows &rows);
 void add_section_rows(Rows &rows);
+void add_layout_rows(Rows &rows);
 void add_scatter_rows(Rows &rows);
 void add_key_rows(Rows &rows);
 void add_pack_rows(Rows &rows);

@@ -1,4 +1,6 @@
 /* Copies elements between layouts, and stores expressions. */
+#include "kernels/device/bundle.cuh"
+#include "kernels/plan/copy.hpp"
 #include "kernels/source/source.cuh"
 
 namespace cuatom {
@@ -35,11 +37,42 @@ __global__ void __launch_bounds__(BLOCK_THREADS, BLOCKS_PER_MULTIPROCESSOR)
     });
 }
 
+struct BundleTask {
+    Bundles plan;
+    Array to;
+    int from_side, to_side;
+};
+
+template <class Source>
+__global__ void __launch_bounds__(TILE_WARPS *WARP, TILES_PER_MULTIPROCESSOR)
+    copy_bundle(const __grid_constant__ Reading<Source, BundleTask> reading) {
+    const BundleTask &task = reading.task;
+    const Bundle<typename Source::Element> bundle(task.plan, blockIdx.x);
+    bundle.load(
+        reading.source, task.from_side, [](const auto &batch, int k) { return batch.item[k]; },
+        [](const auto & /*batch*/) { return 0U; });
+    bundle.store(task.to, task.to_side);
+}
+
 template <class Held>
-cuatom_status copy_as(Workspace &workspace, const Task &task, const cuatom_field &from) {
+cuatom_status copy_by_bundles(Workspace &workspace, const CopyJob &job) {
+    using Source = Stored<Held, NO_SELECTION>;
+    const Bundles plan(workspace, job.leader(), bundled_length(job.leader()), sizeof(Held), false,
+                       true);
+    const BundleTask task{plan, Array::of(job.to), plan.side_for(job.from.x),
+                          plan.side_for(job.to)};
+    return with_this_source<Source>(workspace, Inputs(job.from), [&](const Source &source) {
+        return launch_reader<copy_bundle<Source>, TILES_PER_MULTIPROCESSOR>(
+            workspace, {plan.tiles(), plan.threads, plan.shared_bytes()}, source, task);
+    });
+}
+
+template <class Held>
+cuatom_status copy_by_strips(Workspace &workspace, const CopyJob &job) {
+    const Task task{Array::of(job.to), job.to.along.count};
     const Grid grid{divide_up(task.count, int64_t(BLOCK_THREADS) * ITEMS), BLOCK_THREADS};
-    return with_source<Stored<Held, NO_SELECTION>, Bits>(
-        workspace, Inputs(from), [&](const auto &source) {
+    return with_source<Stored<Held, NO_SELECTION>, Computed<Bits>>(
+        workspace, Inputs(job.from), [&](const auto &source) {
             return launch_reader<copy_strips<std::decay_t<decltype(source)>>>(workspace, grid,
                                                                               source, task);
         });
@@ -50,15 +83,16 @@ cuatom_status copy_as(Workspace &workspace, const Task &task, const cuatom_field
 cuatom_status rearrange(cuatom_workspace *common, const cuatom_operand *to,
                         const cuatom_operand *from) {
     Workspace &workspace = gpu(common);
-    const Task task{Array::of(*to), to->along.count};
-    const cuatom_field field{*from, {}, {}};
+    const CopyJob job{*to, {*from, {}, {}, nullptr}};
     const int size = cuatom_type_size(to->type);
-    if (task.count == 0)
+    if (to->along.count == 0)
         return CUATOM_SUCCESS;
-    workspace.variant = "copy.strips";
-    return size == 8   ? copy_as<uint64_t>(workspace, task, field)
-           : size == 4 ? copy_as<uint32_t>(workspace, task, field)
-                       : copy_as<uint8_t>(workspace, task, field);
+    if (choose_way(COPY_VARIANTS, workspace, job) == CopyWay::bundles)
+        return size == 8 ? copy_by_bundles<uint64_t>(workspace, job)
+                         : copy_by_bundles<uint32_t>(workspace, job);
+    return size == 8   ? copy_by_strips<uint64_t>(workspace, job)
+           : size == 4 ? copy_by_strips<uint32_t>(workspace, job)
+                       : copy_by_strips<uint8_t>(workspace, job);
 }
 
 } // namespace cuatom

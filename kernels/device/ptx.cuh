@@ -29,6 +29,13 @@ __device__ inline void prefetch(const void *address) {
     asm volatile("prefetch.global.L2 [%0];" ::"l"(address));
 }
 
+/* Unlike a cast, this is defined for any x: it saturates. */
+__device__ inline int truncate_to_int(double x) {
+    int whole = 0;
+    asm("cvt.rzi.s32.f64 %0, %1;" : "=r"(whole) : "d"(x));
+    return whole;
+}
+
 /* Like atomicInc, and also releases and acquires within the GPU. */
 __device__ inline unsigned increment_in_order(unsigned *counter, unsigned wrap_after) {
     unsigned earlier = 0;

@@ -5,9 +5,9 @@
 #include <algorithm>
 #include <type_traits>
 
-#include "backend/job.h"
 #include "kernels/device/items.cuh"
 #include "kernels/device/warp.cuh"
+#include "kernels/plan/layout.hpp"
 
 namespace cuatom {
 
@@ -137,6 +137,14 @@ struct Walk {
         return walk;
     }
 
+    /* As `offset`, on the host. */
+    int64_t distance_to(int64_t i) const {
+        uint64_t bytes = uint64_t(i) * stride;
+        for (int d = 0; d < gaps && uint64_t(i) >= gap[d].period.value && gap[d].period.value; d++)
+            bytes += i / gap[d].period.value * gap[d].jump;
+        return int64_t(bytes);
+    }
+
     struct Position {
         int64_t offset;
         uint64_t to_gap; /* elements before the next row starts */
@@ -165,7 +173,7 @@ struct Walk {
                 return;
             const Position start = position(first);
             Listed listed(data + start.offset, step * stride);
-            if (start.to_gap <= uint64_t((ITEMS - 1) * step))
+            if (start.to_gap <= uint64_t((__popc(exists) - 1) * step))
                 one_by_one(listed.at,
                            [&](int k, char *) { return data + offset(first + k * step); });
             use(listed.keep(exists));
@@ -210,24 +218,6 @@ struct Walk {
     }
 };
 
-/* The walk over all an operand's lines, one after another. */
-inline cuatom_walk joined_walk(const cuatom_operand &operand) {
-    cuatom_walk walk = operand.along;
-    const cuatom_walk &across = operand.across;
-    if (walk.count == 1)
-        return across;
-    for (int d = 0; across.count > 1 && d < across.rank; d++) {
-        const int last = walk.rank - 1;
-        if (across.stride[d] == walk.stride[last] * walk.extent[last]) {
-            walk.extent[last] *= across.extent[d];
-        } else {
-            walk.extent[walk.rank] = across.extent[d];
-            walk.stride[walk.rank++] = across.stride[d];
-        }
-    }
-    return walk;
-}
-
 /* A stored operand as one line: its first, or all of them if `joined`. */
 struct Array {
     char *data;
@@ -243,7 +233,22 @@ struct Array {
         return walk.strip(data, first, walk.position(first), exists);
     }
 
-    __host__ __device__ bool is_dense() const { return walk.unit_stride && walk.gaps == 0; }
+    /* Asks the L2 cache for the set `wanted` of the 32 elements from `first` on, or for most of it:
+     * the lines of memory in which it has several. */
+    __device__ void expect(int64_t first, unsigned wanted) const {
+        const int64_t bytes = llabs(walk.stride);
+        if (bytes > CACHE_LINE / 4)
+            return;
+        const int per_line = bytes <= 4 ? WARP : bytes <= 8 ? WARP / 2 : bytes <= 16 ? 8 : 4;
+#pragma unroll 1
+        for (int i = 0; i < WARP; i += per_line)
+            if (const unsigned own = wanted >> i << (WARP - per_line); own & (own - 1))
+                prefetch(data + walk.offset(first + i + __ffs(int(wanted >> i)) - 1));
+    }
+
+    __host__ __device__ bool is_dense() const {
+        return walk.unit_stride && walk.gaps == 0;
+    }
 
     __host__ __device__ bool takes_vectors() const {
         return is_dense() && reinterpret_cast<uintptr_t>(data) % sizeof(uint4) == 0;

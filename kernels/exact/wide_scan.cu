@@ -1,5 +1,5 @@
 /* Scans of real sums: estimates first, then wide accumulators for what they left in doubt. That is
- * the marked tiles, or all of a scan that went a thread to a line. */
+ * the marked tiles, or all of a scan that went another way. */
 #include "kernels/exact/wide.cuh"
 #include "kernels/scan/scan.cuh"
 
@@ -230,7 +230,7 @@ LineParts tiles_as_parts(const Gpu &gpu, const cuatom_scan_job &job) {
 cuatom_status scan_reals(Workspace &workspace, const cuatom_scan_job &job) {
     Task task{};
     Doubts doubts;
-    task.by_tiles = !scans_across(workspace, job);
+    task.by_tiles = !scans_bundles(workspace, job) && !scans_across(workspace, job);
     task.work =
         task.by_tiles ? tiles_as_parts(workspace, job) : wide_parts(workspace, job.field.x, 1);
     const LineParts &work = task.work;

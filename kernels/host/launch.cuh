@@ -63,7 +63,7 @@ cuatom_status load_kernels();
 template <auto entry, class Task>
 cuatom_status launch(Workspace &workspace, Grid grid, const Task &task) {
     static_assert(std::is_same<decltype(entry), void (*)(Task)>::value);
-    static_assert(sizeof(Task) <= 4096, "the limit on a kernel's arguments in CUDA 12.0");
+    static_assert(sizeof(Task) <= MOST_ARGUMENT_BYTES);
     return listed_kernel<entry>.launch(workspace, grid, &task);
 }
 

@@ -9,7 +9,6 @@ namespace {
 /* Sources side by side, as many as a kernel's arguments hold. */
 template <class Source>
 struct Fields {
-    static constexpr int MOST = 8;
     static constexpr const char *NAME = Source::NAME;
 
     struct Field {
@@ -18,7 +17,11 @@ struct Fields {
         cuatom_shape shape;
         cuatom_question question[2];
         int questions, box;
-    } field[MOST];
+    };
+
+    static constexpr int MOST =
+        std::min<int>(8, (MOST_ARGUMENT_BYTES - 2 * CACHE_LINE) / sizeof(Field));
+    Field field[MOST];
 
     int claim_shared(int used, int /*most*/, int /*threads*/) { return used; }
 };
@@ -85,7 +88,9 @@ cuatom_status survey(Workspace &workspace, const cuatom_many_job &job, const cua
 cuatom_status survey_fields(Workspace &workspace, const cuatom_many_job &job) {
     for (const cuatom_pass *next = job.pass; next < job.pass + job.passes;)
         CUATOM_TRY(with_type(field_of(*next).x.type, [&](auto zero) {
-            return survey<Stored<decltype(zero)>>(workspace, job, next);
+            using Source = Stored<decltype(zero)>;
+            return field_of(*next).places ? survey<Reordered<Source>>(workspace, job, next)
+                                          : survey<Source>(workspace, job, next);
         }));
     return CUATOM_SUCCESS;
 }

@@ -66,6 +66,7 @@ __device__ void leave_findings(const Passes &source, const Passes::Pass &pass,
     }
 }
 
+template <bool reorders>
 __global__ void __launch_bounds__(PASS_THREADS, PASS_BLOCKS_PER_MULTIPROCESSOR)
     fold_passes(const __grid_constant__ Reading<Passes, Task> reading) {
     const Passes &source = reading.source;
@@ -79,11 +80,14 @@ __global__ void __launch_bounds__(PASS_THREADS, PASS_BLOCKS_PER_MULTIPROCESSOR)
         });
     }
     source.read(p, pass.requests, Member(pass, unsigned(source.lines)).runs(pass.crews),
-                [](int r, int op, const auto &batch) {
+                [&](int r, int op, const auto &batch) {
                     using T = std::decay_t<decltype(batch.item[0])>;
                     with_running<T>(r, opaque(threadIdx.x), op, [&](auto &parked) {
                         auto running = parked;
-                        running.take(batch);
+                        if constexpr (reorders)
+                            running.take(source.reordered(p, batch));
+                        else
+                            running.take(batch);
                         parked = running;
                     });
                 });
@@ -104,7 +108,9 @@ cuatom_status read_passes(Workspace &workspace, const Passes &source, cuatom_fin
            room(resident) < running + source.slots * Setup::SLOT_BYTES * PASS_THREADS)
         resident--;
     const int shared = reading.source.claim_shared(running, room(resident), PASS_THREADS);
-    return launch<fold_passes>(workspace, {source.blocks, PASS_THREADS, shared}, reading);
+    const Grid grid{source.blocks, PASS_THREADS, shared};
+    return source.reorders ? launch<fold_passes<true>>(workspace, grid, reading)
+                           : launch<fold_passes<false>>(workspace, grid, reading);
 }
 
 } // namespace cuatom

@@ -22,7 +22,8 @@ struct RunningBest {
 
     __device__ explicit RunningBest(int op) : best(op) {}
 
-    __device__ void take(const SpacedBatch<T> &batch) {
+    template <class Batch>
+    __device__ void take(const Batch &batch) {
         best.take(batch);
         census.take(batch);
     }
@@ -45,7 +46,7 @@ struct RunningSum<double> {
     __device__ explicit RunningSum(int /*op*/) {}
 
     __device__ void take(const SpacedBatch<double> &batch) {
-        EstimatingFold<double, true> fold(CUATOM_OP_SUM);
+        EstimatingFold<double, Terms::computed> fold(CUATOM_OP_SUM);
         fold.sum = RealSum<double>(sum);
         fold.take(batch);
         sum = fold.partial();

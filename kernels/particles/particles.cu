@@ -1,7 +1,8 @@
 /* Bins particles with a radix sort over just the bits in use, lowest digit first. For each digit,
  * one kernel counts the tiles' keys, a scan turns the counts into starts, and another kernel moves
  * the keys there. The first pass also checks and numbers the keys, and the last one sizes the bins:
- * with CUB's sort each of those is another trip through memory. */
+ * with CUB's sort each of those is another trip through memory. If the first pass finds the keys in
+ * order, it finishes the work, and the others do nothing. */
 #include <cuda_pipeline_primitives.h>
 
 #include "cuatom_device.cuh"
@@ -30,10 +31,14 @@ struct Pass {
 
     int *sorted_particle;
     unsigned *sorted_bin; /* NULL in the last pass */
-    int64_t *sizes;       /* of the bins; only in the last pass, and only if they are wanted */
+    int *permutation;
+    int64_t *sizes; /* of the bins, if they are wanted */
+
+    unsigned *in_order;            /* the first pass says so here */
+    unsigned *finished, *disorder; /* its blocks' counters */
 
     /* Then counting the digits sizes the bins, with far fewer atomics. */
-    __device__ bool digits_are_bins() const { return bins < MOST_DIGITS; }
+    __device__ bool digits_are_bins() const { return shift == 0 && !sorted_bin; }
     __device__ unsigned digit(unsigned bin) const { return bin >> shift & mask; }
 };
 
@@ -60,6 +65,30 @@ struct Keys {
     __device__ unsigned &operator[](int k) {
         return bin[k / ITEMS][k % ITEMS];
     }
+
+    /* For a whole warp: whether a key is below the one before it. */
+    template <class Source>
+    __device__ __forceinline__ bool fall(const Source &source, const Pass &pass) {
+        unsigned before = 0;
+        if (first > 0 && first < pass.count)
+            source.line(0).read_strip(first - 1, first, [&](const auto &batch) {
+                before = min(unsigned(batch.item[0]) - pass.first_bin, pass.bins);
+            });
+        bool falls = false;
+        each_item<KEYS>([&](int k) {
+            const unsigned rotated = from_lane((*this)[k], lane() - 1);
+            falls |= both(has(exist, k), (*this)[k] < (lane() == 0 ? before : rotated));
+            before = rotated;
+        });
+        return __any_sync(ALL_LANES, falls);
+    }
+
+    /* For a whole warp: the bits that its digits have. */
+    __device__ int digit_bits(const Pass &pass) {
+        unsigned all = 0;
+        each_item<KEYS>([&](int k) { all = max(all, pass.digit((*this)[k])); });
+        return 32 - __clz(int(~lowest_in_warp(~all)));
+    }
 };
 
 template <class Visit>
@@ -76,8 +105,12 @@ __global__ void __launch_bounds__(TILE_WARPS *WARP, TILES_PER_MULTIPROCESSOR)
     unsigned *const count = dynamic_shared<unsigned>();
     for_digits(pass, [&](unsigned d) { count[d] = 0; });
     const unsigned begin = blockIdx.x * pass.tiles_per_chunk;
-    for (unsigned tile = begin; tile < min(begin + pass.tiles_per_chunk, pass.tiles); tile++) {
+    const bool is_first = !pass.particle, is_needless = !is_first && *pass.in_order;
+    const unsigned end = is_needless ? begin : min(begin + pass.tiles_per_chunk, pass.tiles);
+    bool falls = !is_first;
+    for (unsigned tile = begin; tile < end; tile++) {
         Keys keys(reading.source, pass, tile);
+        falls = falls || keys.fall(reading.source, pass);
         for_digits(pass, [&](unsigned d) { pass.before_tile[tile * pass.digits + d] = count[d]; });
         __syncthreads();
 #pragma unroll
@@ -91,6 +124,12 @@ __global__ void __launch_bounds__(TILE_WARPS *WARP, TILES_PER_MULTIPROCESSOR)
         if (pass.sizes && pass.digits_are_bins() && d < pass.bins)
             atomic_add(pass.sizes + d, int64_t(count[d]));
     });
+    if (!is_first)
+        return;
+    if (__syncthreads_or(falls) && threadIdx.x == 0)
+        atomicExch(pass.disorder, 1);
+    if (arrives_last(pass.finished, gridDim.x) && threadIdx.x == 0)
+        *pass.in_order = !atomicExch(pass.disorder, 0);
 }
 
 /* A tile in shared memory, gathered by digit so that each run is written together. */
@@ -112,27 +151,46 @@ __device__ void size_bins(const Pass &pass, const unsigned *bin, unsigned count)
     }
 }
 
+__device__ void leave_in_order(const Pass &pass, Keys &keys, unsigned *bin) {
+    const unsigned first = blockIdx.x * blockDim.x * KEYS;
+    each_item<KEYS>([&](int k) {
+        const unsigned place = unsigned(keys.first) + lane() + k * WARP;
+        bin[place - first] = keys[k];
+        if (has(keys.exist, k))
+            pass.permutation[place] = int(pass.first_particle + place);
+    });
+    __syncthreads();
+    if (pass.sizes && !pass.digits_are_bins())
+        size_bins(pass, bin, min(blockDim.x * KEYS, pass.count - first));
+}
+
 template <class Source>
 __global__ void __launch_bounds__(TILE_WARPS *WARP, TILES_PER_MULTIPROCESSOR)
     place_keys(const __grid_constant__ Reading<Source, Pass> reading) {
     const Pass &pass = reading.task;
     __shared__ unsigned count;
+    const bool in_order = *pass.in_order;
+    if (pass.particle && in_order)
+        return;
     const Gathered tile{};
     Ranks &ranks = tile.ranks[warp()];
     if (threadIdx.x == 0)
         count = 0;
     ranks.clear();
     Keys keys(reading.source, pass, blockIdx.x);
+    if (in_order)
+        return leave_in_order(pass, keys, tile.bin);
     if (pass.particle && keys.first + lane() * KEYS < pass.count)
         prefetch(pass.particle + keys.first + lane() * KEYS);
     for_digits(pass, [&](unsigned d) {
         tile.offset[d] = pass.before_chunk[d * pass.chunks + blockIdx.x / pass.tiles_per_chunk] +
                          pass.before_tile[blockIdx.x * pass.digits + d];
     });
+    const int bits = keys.digit_bits(pass);
     unsigned rank[KEYS];
 #pragma unroll
     for (int k = 0; k < KEYS; k++)
-        rank[k] = ranks.next(pass.digit(keys[k]), has(keys.exist, k));
+        rank[k] = ranks.next(pass.digit(keys[k]), bits, has(keys.exist, k));
     __syncthreads();
     Ranks::lay_out(tile.ranks, pass.digits, &count,
                    [&](unsigned digit, unsigned start) { tile.offset[digit] -= start; });
@@ -164,7 +222,7 @@ __global__ void __launch_bounds__(TILE_WARPS *WARP, TILES_PER_MULTIPROCESSOR)
         if (pass.sorted_bin)
             pass.sorted_bin[to] = bin;
     }
-    if (pass.sizes && !pass.digits_are_bins())
+    if (pass.sizes && !pass.sorted_bin && !pass.digits_are_bins())
         size_bins(pass, tile.bin, gathered);
 }
 
@@ -200,17 +258,21 @@ class Sort {
         CUATOM_TRY(scratch(workspace, plan.scratch_words(), lists));
         pass.before_tile = lists + plan.list_words;
         pass.before_chunk = pass.before_tile + int64_t(pass.tiles) * MOST_DIGITS;
+        pass.in_order = pass.before_chunk + int64_t(pass.chunks) * MOST_DIGITS;
+        pass.finished = workspace.control->counter;
+        pass.disorder = pass.finished + 1;
         return read_keys_from(workspace, job.key);
     }
 
     cuatom_status run(Workspace &workspace, int *permutation, int64_t *sizes) {
+        pass.permutation = permutation;
+        pass.sizes = sizes;
         for (int left = plan.passes - 1; left >= 0; left--) {
-            const unsigned bits = left > 0 ? (plan.low_bits - pass.shift) / left : DIGIT_BITS;
+            const unsigned bits = left > 0 ? (plan.low_bits - pass.shift) / left : DIGIT_BITS + 1;
             pass.mask = (1U << bits) - 1;
             pass.digits = std::min(pass.mask, pass.bins >> pass.shift) + 1;
             pass.sorted_particle = left % 2 ? reinterpret_cast<int *>(lists) : permutation;
             pass.sorted_bin = left > 0 ? lists + (2 - left % 2) * plan.list_length : nullptr;
-            pass.sizes = left > 0 ? nullptr : sizes;
             CUATOM_TRY(keys.use([&](const auto &source) { return run_pass(workspace, source); }));
             CUATOM_TRY(
                 read_keys_from(workspace, vector_of(pass.sorted_bin, CUATOM_I32, pass.count)));
@@ -228,7 +290,7 @@ class Sort {
     unsigned *lists = nullptr;
 
     cuatom_status read_keys_from(Workspace &workspace, const cuatom_operand &key) {
-        const cuatom_field field{key, {}, {}};
+        const cuatom_field field{key, {}, {}, nullptr};
         return keys.prepare(workspace, Inputs(field));
     }
 

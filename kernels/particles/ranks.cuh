@@ -8,11 +8,15 @@
 namespace cuatom {
 
 /* __match_any_sync is slow when most lanes differ. */
-__device__ inline unsigned lanes_with(unsigned digit) {
+__device__ inline unsigned lanes_with(unsigned digit, int bits) {
+    constexpr int usual_bits = 6;
     unsigned lanes = ALL_LANES;
 #pragma unroll
-    for (int bit = 0; bit < DIGIT_BITS; bit++)
+    for (int bit = 0; bit <= DIGIT_BITS; bit++) {
+        if (bit >= usual_bits && bit >= bits)
+            break;
         keep_lanes_alike(lanes, digit, 1U << bit);
+    }
     return lanes;
 }
 
@@ -28,8 +32,8 @@ struct Ranks {
 
     /* Counts each lane's key, and gives the number that the warp has had before it with its digit.
      */
-    __device__ unsigned next(unsigned digit, bool exists) {
-        const unsigned alike = lanes_with(digit) & __ballot_sync(ALL_LANES, exists);
+    __device__ unsigned next(unsigned digit, int bits, bool exists) {
+        const unsigned alike = lanes_with(digit, bits) & __ballot_sync(ALL_LANES, exists);
         const unsigned rank = count[digit] + __popc(alike & ((1U << lane()) - 1));
         __syncwarp();
         if (alike >> lane() == 1)

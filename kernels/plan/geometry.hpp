@@ -8,7 +8,8 @@ namespace cuatom {
 
 constexpr int WARP = 32;
 constexpr int CACHE_LINE = 128, VECTOR_BYTES = 16;
-constexpr int STATIC_SHARED = 1024; /* the most that any kernel declares */
+constexpr int STATIC_SHARED = 1024;       /* the most that any kernel declares */
+constexpr int MOST_ARGUMENT_BYTES = 4096; /* of a kernel, in CUDA 12.0 */
 
 /* A thread has this many loads in flight; a warp's make a strip. */
 constexpr int ITEMS = 8;

@@ -10,7 +10,7 @@ namespace cuatom {
 
 enum class HistogramWay { exact_weights, weights, few_plain, narrow_plain, plain, counts };
 
-/* The commonest histogram: one dense variable in even bins, with nothing else asked, and numbers
+/* The commonest histogram: one stored variable in even bins, with nothing else asked, and numbers
  * that fit 32 bits. */
 inline bool counts_plainly(const Gpu & /*gpu*/, const cuatom_histogram_job &job) {
     const cuatom_axis_job &axis = job.axis[0];
@@ -22,8 +22,9 @@ inline bool counts_plainly(const Gpu & /*gpu*/, const cuatom_histogram_job &job)
                            : axis.bins.lookup == CUATOM_LOOKUP_INTEGER &&
                                  integer.width <= UINT32_MAX && cuatom_fits(integer.lo, type) &&
                                  cuatom_fits(integer.hi, type);
-    return quick && job.cells <= INT32_MAX && !axis.range && !axis.outside &&
-           Inputs::of(job).are_dense();
+    const Inputs inputs = Inputs::of(job);
+    return quick && job.cells <= INT32_MAX && !axis.range && !axis.outside && inputs.are_stored() &&
+           !inputs.have_companions();
 }
 
 inline bool counts_plainly_in_32_bits(const Gpu &gpu, const cuatom_histogram_job &job) {
@@ -43,7 +44,9 @@ constexpr Variant<HistogramWay, cuatom_histogram_job> HISTOGRAM_VARIANTS[] = {
     {HistogramWay::narrow_plain, "histogram.narrow_plain",
      [](const Gpu &gpu, const cuatom_histogram_job &job) {
          return counts_plainly_in_32_bits(gpu, job) &&
-                cached_windows(gpu, job.cells, sizeof(int64_t), job.field.x.along.count) > 1;
+                job.cells >= gpu.tuning.fewest_narrow_cells &&
+                job.field.x.along.count >= gpu.tuning.samples_per_cell_for_windows * job.cells &&
+                job.field.x.along.count >= gpu.tuning.fewest_narrow_samples;
      }},
     {HistogramWay::plain, "histogram.plain", counts_plainly},
     {HistogramWay::counts, "histogram.counts", always},

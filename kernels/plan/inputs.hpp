@@ -2,29 +2,22 @@
 #ifndef CUATOM_KERNELS_PLAN_INPUTS_HPP
 #define CUATOM_KERNELS_PLAN_INPUTS_HPP
 
-#include <cstdlib>
-
 #include "kernels/plan/gpu.hpp"
+#include "kernels/plan/layout.hpp"
 
 namespace cuatom {
 
 constexpr int MOST_COMPANIONS = 3;
-
-/* Whether neighbouring lines are closer in memory than a line's own elements. */
-inline bool lines_interleave(const cuatom_operand &operand) {
-    return operand.across.count > 1 &&
-           std::abs(operand.across.stride[0]) < std::abs(operand.along.stride[0]);
-}
 
 struct Inputs {
     const cuatom_field &field;
     /* Read at the same places as the field: weights, slots, further variables. */
     const cuatom_operand *companion[MOST_COMPANIONS] = {};
     const cuatom_operand *segments = nullptr;
-    bool joined = false;        /* the lines are read end to end, as one */
-    bool quiet = false;         /* a later pass decides which spoiled values count */
-    int64_t lookahead = 0;      /* places that expressions prefetch ahead */
-    int64_t widest_step = WARP; /* between the places of a thread's items */
+    bool joined = false;   /* the lines are read end to end, as one */
+    bool quiet = false;    /* a later pass decides which spoiled values count */
+    int64_t lookahead = 0; /* places that expressions prefetch ahead */
+    int64_t step = WARP;   /* between the places of a thread's items: along a row, or at most */
 
     explicit Inputs(const cuatom_field &field) : field(field) {}
 
@@ -52,6 +45,10 @@ struct Inputs {
 
     static bool has(const cuatom_operand *operand) { return operand && operand->type; }
 
+    bool have_companions() const {
+        return std::any_of(companion, companion + MOST_COMPANIONS, has);
+    }
+
     /* Arrays in any layout, with masks and segments of 8 or 32 bits. The rest is computed. */
     bool are_stored() const {
         const auto is_stored = [](const cuatom_operand *each) {
@@ -73,7 +70,7 @@ struct Inputs {
     /* One stored array alone, unselected, whose lines have no gaps. */
     bool are_even() const {
         return are_unselected() && !field.x.program && field.x.along.rank == 1 &&
-               std::none_of(companion, companion + MOST_COMPANIONS, has);
+               !have_companions();
     }
 
     /* The same as one line of adjacent elements. */

@@ -6,7 +6,8 @@
 
 namespace cuatom {
 
-constexpr int DIGIT_BITS = 8, MOST_DIGITS = 1 << DIGIT_BITS;
+/* The last pass may have one more digit, for the keys out of range. */
+constexpr int DIGIT_BITS = 8, MOST_DIGITS = (1 << DIGIT_BITS) + WARP;
 
 struct ParticlePlan {
     /* The larger a tile, the longer the runs that it writes. */
@@ -24,7 +25,7 @@ struct ParticlePlan {
     int64_t list_length, list_words; /* one list of particles, then one or two of bins */
 
     int shared_bytes() const { return FIXED_BYTES + warps * BYTES_PER_WARP; }
-    int64_t scratch_words() const { return list_words + int64_t(tiles + chunks) * MOST_DIGITS; }
+    int64_t scratch_words() const { return list_words + int64_t(tiles + chunks) * MOST_DIGITS + 1; }
 };
 
 /* For at least one key. */
@@ -39,7 +40,8 @@ inline ParticlePlan plan_particles(const Gpu &gpu, int64_t keys, int64_t bins) {
         unsigned(divide_up(plan.tiles, int64_t(TILES_PER_MULTIPROCESSOR) * gpu.multiprocessors));
     plan.chunks = unsigned(divide_up(plan.tiles, plan.tiles_per_chunk));
     /* The last pass writes half as much as the others, so it takes the widest digit. */
-    plan.low_bits = std::max(0, cuatom_bit_length(uint64_t(bins)) - DIGIT_BITS);
+    plan.low_bits =
+        std::max(0, cuatom_bit_length(uint64_t(std::max<int64_t>(bins, 1) - 1)) - DIGIT_BITS);
     plan.passes = 1 + int(divide_up(plan.low_bits, DIGIT_BITS));
     plan.list_length = divide_up(keys, aligned_words) * aligned_words;
     plan.list_words = (plan.passes == 1 ? 0 : std::min(plan.passes, 3)) * plan.list_length;

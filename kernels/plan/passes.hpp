@@ -34,7 +34,8 @@ constexpr Variant<ManyWay, cuatom_many_job> MANY_VARIANTS[] = {
 inline bool go_together(const Gpu &gpu, const cuatom_field &a, const cuatom_field &b) {
     const int64_t count_a = std::max(a.x.along.count, gpu.tuning.small_field);
     const int64_t count_b = std::max(b.x.along.count, gpu.tuning.small_field);
-    return a.x.type == b.x.type && count_a <= 2 * count_b && count_b <= 2 * count_a;
+    return a.x.type == b.x.type && !a.places == !b.places && count_a <= 2 * count_b &&
+           count_b <= 2 * count_a;
 }
 
 inline int64_t line_length_in(const cuatom_box &box) {

@@ -1,15 +1,42 @@
-/* Plans scans and packs. */
+/* Plans scans. */
 #ifndef CUATOM_KERNELS_PLAN_SCAN_HPP
 #define CUATOM_KERNELS_PLAN_SCAN_HPP
 
-#include <cmath>
-
-#include "kernels/plan/inputs.hpp"
+#include "kernels/plan/bundles.hpp"
 #include "kernels/plan/variant.hpp"
 
 namespace cuatom {
 
-enum class ScanWay { even_lines, across, plain_tiles, tiles };
+enum class ScanWay { bundles, even_lines, across, plain_tiles, tiles };
+
+/* The operand whose lines, or whose cuts of a single line, interleave. The input if both do. */
+inline const cuatom_operand &leader_of(const cuatom_scan_job &job) {
+    return lines_interleave(job.field.x) || bundled_length(job.field.x) ? job.field.x : job.out;
+}
+
+inline int64_t bundled_length(const cuatom_scan_job &job) {
+    const cuatom_operand &leader = leader_of(job);
+    return lines_interleave(leader) ? leader.along.count : bundled_length(leader);
+}
+
+/* Bundles serve all but short lines, and those so many and so alike that a thread can take each. */
+inline bool scans_bundles(const Gpu &gpu, const cuatom_scan_job &job) {
+    const cuatom_operand &x = job.field.x;
+    const bool suits_threads =
+        lines_interleave(x) && lines_interleave(job.out) &&
+        x.across.extent[0] >= gpu.tuning.fewest_lines_across &&
+        x.across.count * gpu.tuning.threads_per_line_across >= gpu.resident_threads();
+    return !suits_threads && bundled_length(job) >= SHORTEST_BUNDLED_LINE;
+}
+
+inline Bundles bundles_of(const Gpu &gpu, const cuatom_scan_job &job) {
+    return {gpu,
+            leader_of(job),
+            bundled_length(job),
+            cuatom_type_size(job.out.type),
+            !Inputs::of(job).are_stored(),
+            job.out.across.count == 1};
+}
 
 /* A thread to a line serves lines that interleave in memory, and empty ones. */
 inline bool scans_across(const Gpu &gpu, const cuatom_scan_job &job) {
@@ -27,6 +54,7 @@ inline bool scans_one_plain_line(const Gpu & /*gpu*/, const cuatom_scan_job &job
 }
 
 constexpr Variant<ScanWay, cuatom_scan_job> SCAN_VARIANTS[] = {
+    {ScanWay::bundles, "scan.bundles", scans_bundles},
     {ScanWay::even_lines, "scan.even_lines",
      [](const Gpu &gpu, const cuatom_scan_job &job) {
          const cuatom_operand &x = job.field.x;
@@ -37,38 +65,6 @@ constexpr Variant<ScanWay, cuatom_scan_job> SCAN_VARIANTS[] = {
     {ScanWay::plain_tiles, "scan.plain_tiles", scans_one_plain_line},
     {ScanWay::tiles, "scan.tiles", always},
 };
-
-/* Lines cut into parts, for a thread each. */
-struct LineParts {
-    int64_t length, lines, parts, part_length;
-
-    static LineParts of(const cuatom_operand &x, int64_t most_parts) {
-        const int64_t length = x.along.count;
-        const int64_t part_length =
-            std::max<int64_t>(1, divide_up(length, std::max<int64_t>(1, most_parts)));
-        return {length, x.across.count, std::max<int64_t>(1, divide_up(length, part_length)),
-                part_length};
-    }
-
-    constexpr int64_t threads() const { return lines * parts; }
-
-    struct Piece {
-        int64_t part, line, begin, end;
-    };
-
-    constexpr Piece piece(int64_t thread) const {
-        const int64_t part = parts > 1 ? unsigned(thread) / unsigned(lines) : 0;
-        return {part, thread - part * lines, part * part_length,
-                std::min((part + 1) * part_length, length)};
-    }
-};
-
-/* A thread folds the sums of all the parts before its own, which limits their number. */
-inline LineParts parts_across(const Gpu &gpu, const cuatom_operand &x) {
-    const int64_t parts =
-        std::min(gpu.resident_threads() / x.across.count, int64_t(std::sqrt(x.along.count)) / 2);
-    return LineParts::of(x, parts < gpu.tuning.fewest_parts_across ? 1 : parts);
-}
 
 struct Tiling {
     int64_t tiles;
@@ -93,29 +89,13 @@ inline Tiling tile_scan(const Gpu &gpu, int64_t count, int slot_bytes, bool comp
             int64_t(gpu.cache_bytes / tuning.lookahead_share / bytes) * size};
 }
 
-/* A look-back has an entry for each tile and for each whole group of them, for each 64 bits. */
-constexpr int64_t look_back_entries(int64_t tiles, int value_bytes) {
-    return (tiles + tiles / WARP) * (value_bytes / 8);
+/* A look-back has an entry for each step and for each whole group of them, for each 64 bits. */
+constexpr int64_t look_back_entries(int64_t steps, int value_bytes) {
+    return (steps + steps / WARP) * (value_bytes / 8);
 }
 
 /* Of one line of integers: its look-back fits the control block. */
 constexpr int64_t LONGEST_SCAN_WITHOUT_SCRATCH = 1 << 22;
-
-struct PackTiling {
-    static constexpr int LONGEST_SLAB = WARP * WARP; /* lane j keeps the bits of the j-th 32 */
-
-    int64_t tiles;
-    int warps, slab;
-};
-
-/* A warp's strips wait for each other, so a small input has one to a warp. */
-inline PackTiling tile_pack(const Gpu &gpu, int64_t count) {
-    const int64_t resident = int64_t(TILE_WARPS) * TILES_PER_MULTIPROCESSOR * gpu.multiprocessors;
-    const int slab = count <= STRIP * resident ? STRIP : PackTiling::LONGEST_SLAB;
-    const int64_t slabs = std::max<int64_t>(1, divide_up(count, slab));
-    const auto warps = int(std::min<int64_t>(slabs, TILE_WARPS));
-    return {divide_up(slabs, warps), warps, slab};
-}
 
 } // namespace cuatom
 

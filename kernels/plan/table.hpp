@@ -15,38 +15,62 @@ struct CellKind {
     bool counts;
 };
 
-/* How one launch holds the cells [first, first + cells). */
+/* Counts of a few bits each, for the leading cells of a window. */
+struct CountFields {
+    /* Narrower ones would carry too often. */
+    static constexpr int FEWEST_PER_WORD = 4, MOST_PER_WORD = 10;
+
+    unsigned cells = 0, words = 0;
+    unsigned per_word = 0, bits = 0;
+    unsigned inverse = 0; /* of per_word, times 2^32 */
+
+    /* The widest that hold all the cells in so many words, or else as many as do fit. */
+    static constexpr CountFields within(int64_t cells, int64_t words) {
+        const auto bits = unsigned(
+            32 / std::clamp<int64_t>(divide_up(cells, words), FEWEST_PER_WORD, MOST_PER_WORD));
+        const unsigned per_word = 32 / bits;
+        const int64_t held = std::min(cells, words * per_word);
+        return {unsigned(held), unsigned(divide_up(held, per_word)), per_word, bits,
+                unsigned(divide_up(int64_t(1) << 32, per_word))};
+    }
+};
+
+/* How one launch holds the cells [first, first + cells). Each row of its grid reads all the
+ * samples, and takes those of its own *window* of these cells. */
 struct TablePlan {
     int64_t first = 0;
-    unsigned cells = 0;
-    int copies = 0;      /* of a whole table, so that lanes seldom collide; 0 for the cache */
-    int field_bits = 0;  /* of packed counts */
-    unsigned packed = 0; /* the number of leading cells that have a field */
+    unsigned cells = 0, window = 0;
+    int windows = 1;
+    int copies = 0; /* of a whole table, so that lanes seldom collide; 0 for the cache */
+    CountFields fields;
     int bytes = 0;
-    int64_t blocks = 0;
+    int64_t blocks = 0; /* in a row */
 };
 
 /* A block's counts must fit an int. */
-inline int64_t table_blocks(const Gpu &gpu, int64_t samples, int batch) {
+inline int64_t table_blocks(const Gpu &gpu, int64_t samples, int batch, int rows_at_once = 1) {
     const int64_t tiles = divide_up(samples, int64_t(TABLE_THREADS) * batch);
-    return std::max((samples >> 30) + 1, std::min<int64_t>(tiles, gpu.multiprocessors));
+    return std::max((samples >> 30) + 1,
+                    std::min<int64_t>(tiles, gpu.multiprocessors / rows_at_once));
 }
 
-/* Only the window, and the shared memory on offer: enough for a kernel that plans for itself. */
-constexpr TablePlan plan_window(int64_t first, int64_t cells, int64_t blocks, int shared) {
+/* Only the cells, and the shared memory on offer: enough for a kernel that plans for itself. */
+constexpr TablePlan plan_cells(int64_t first, int64_t cells, int64_t blocks, int shared) {
     TablePlan plan;
     plan.first = first;
-    plan.cells = unsigned(cells);
+    plan.window = plan.cells = unsigned(cells);
     plan.bytes = shared;
     plan.blocks = blocks;
     return plan;
 }
 
 constexpr TablePlan plan_table(CellKind kind, int64_t first, int64_t cells, int64_t samples,
-                               int64_t blocks, int shared) {
+                               int64_t blocks, int shared, int windows = 1) {
     const int64_t size = kind.local_bytes, cache = CACHE_ENTRIES * (size + 4);
-    const int64_t per_block = samples / blocks;
-    TablePlan plan = plan_window(first, cells, blocks, int(cache));
+    const int64_t per_block = samples / blocks / windows, window = divide_up(cells, windows);
+    TablePlan plan = plan_cells(first, cells, blocks, int(cache));
+    plan.windows = windows;
+    plan.window = unsigned(window);
     /* A private table pays only if its cells are hit more often than they are merged. */
     if (cells * size <= shared && (cells <= per_block || cells <= CACHE_ENTRIES)) {
         plan.copies = 1;
@@ -55,13 +79,12 @@ constexpr TablePlan plan_table(CellKind kind, int64_t first, int64_t cells, int6
             plan.copies *= 2;
         plan.bytes = int(plan.copies * cells * size);
     } else if (kind.counts) {
-        /* Cells beyond the fields go to global memory, which is fine for a share of them. */
-        const int64_t bytes = (shared - cache) / 4 * 4;
-        plan.field_bits = cells <= bytes + bytes / 3 ? 8 : 4;
-        const int64_t packed = std::min(cells, bytes * 8 / plan.field_bits);
-        if (cells <= packed * 5 / 2 && 2 * packed <= per_block) {
-            plan.packed = unsigned(packed);
-            plan.bytes += int(divide_up(packed * plan.field_bits, 32) * 4);
+        /* Cells beyond the fields go to global memory, which is fine for a share of them. Merging
+         * a field costs less than that, as its neighbours go with it. */
+        const CountFields fields = CountFields::within(window, (shared - cache) / 4);
+        if (window <= fields.cells * int64_t(5) / 2 && window <= 2 * per_block) {
+            plan.fields = fields;
+            plan.bytes += int(fields.words * 4);
         }
     }
     return plan;
@@ -83,21 +106,32 @@ struct TableWork {
     int shared; /* bytes on offer */
 };
 
-/* Calls pass(plan) for windows that cover the table. */
-template <class Pass>
-cuatom_status for_windows(const Gpu &gpu, const TableWork &work, Pass pass) {
-    int64_t passes = cached_windows(gpu, work.cells, work.kind.global_bytes, work.samples);
-    if (passes == 0 || work.limbs || passes > gpu.tuning.most_windows)
-        passes = divide_up(work.cells, INT32_MAX / std::max(work.limbs, 1));
-    const int64_t window = divide_up(work.cells, std::max<int64_t>(passes, 1));
-    const int64_t blocks = table_blocks(gpu, work.samples, work.batch);
+inline TablePlan plan_launch(const Gpu &gpu, const TableWork &work, int64_t first, int64_t cells) {
+    const auto in_windows = [&](int64_t windows, int at_once) {
+        return plan_table(work.kind, first, cells, work.samples,
+                          table_blocks(gpu, work.samples, work.batch, at_once), work.shared,
+                          int(windows));
+    };
+    if (work.limbs)
+        return plan_cells(first, cells, table_blocks(gpu, work.samples, work.batch), work.shared);
+    /* Two windows of fields run side by side, so that the L2 cache serves the second reading. */
+    const int64_t most_fields = int64_t(work.shared) / 4 * CountFields::MOST_PER_WORD;
+    if (const TablePlan halves = in_windows(2, 2);
+        halves.fields.cells > 0 && cells > most_fields + most_fields / 8)
+        return halves;
+    const int64_t cached = cached_windows(gpu, cells, work.kind.global_bytes, work.samples);
+    return in_windows(cached > 0 && cached <= gpu.tuning.most_windows ? cached : 1, 1);
+}
+
+/* Calls launch(plan) until the table is covered, which is once unless a cell's number would take
+ * more than 31 bits. */
+template <class Launch>
+cuatom_status for_launches(const Gpu &gpu, const TableWork &work, Launch launch) {
+    const int64_t most = INT32_MAX / std::max(work.limbs, 1);
     int64_t first = 0;
     do {
-        const int64_t cells = std::min(window, work.cells - first);
-        CUATOM_TRY(pass(
-            work.limbs ? plan_window(first, cells, blocks, work.shared)
-                       : plan_table(work.kind, first, cells, work.samples, blocks, work.shared)));
-        first += window;
+        CUATOM_TRY(launch(plan_launch(gpu, work, first, std::min(most, work.cells - first))));
+        first += most;
     } while (first < work.cells);
     return CUATOM_SUCCESS;
 }

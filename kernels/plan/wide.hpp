@@ -23,6 +23,31 @@ inline int64_t wide_blocks(const Gpu &gpu) {
     return int64_t(each) * gpu.multiprocessors;
 }
 
+/* Lines cut into parts, for a thread each. */
+struct LineParts {
+    int64_t length, lines, parts, part_length;
+
+    static LineParts of(const cuatom_operand &x, int64_t most_parts) {
+        const int64_t length = x.along.count;
+        const int64_t part_length =
+            std::max<int64_t>(1, divide_up(length, std::max<int64_t>(1, most_parts)));
+        return {length, x.across.count, std::max<int64_t>(1, divide_up(length, part_length)),
+                part_length};
+    }
+
+    constexpr int64_t threads() const { return lines * parts; }
+
+    struct Piece {
+        int64_t part, line, begin, end;
+    };
+
+    constexpr Piece piece(int64_t thread) const {
+        const int64_t part = parts > 1 ? unsigned(thread) / unsigned(lines) : 0;
+        return {part, thread - part * lines, part * part_length,
+                std::min((part + 1) * part_length, length)};
+    }
+};
+
 /* Otherwise a part of a line goes to one thread. */
 inline bool sums_widely_by_warps(const cuatom_operand &x) {
     return !lines_interleave(x) && x.along.count / STRIP >= 4;

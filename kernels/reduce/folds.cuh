@@ -1,10 +1,11 @@
 /* What reductions compute. A fold takes one thread's batches in rising order of
- * place; its Partial then joins with those of other threads. */
+ * place, unless they are reordered; its Partial then joins with those of other threads. */
 #ifndef CUATOM_KERNELS_REDUCE_FOLDS_CUH
 #define CUATOM_KERNELS_REDUCE_FOLDS_CUH
 
 #include "kernels/device/items.cuh"
 #include "kernels/device/real_sum.cuh"
+#include "kernels/source/reordered.cuh"
 
 namespace cuatom {
 
@@ -26,11 +27,7 @@ struct BestFold {
     __device__ void take(const Batch &batch) {
         const auto &item = batch.item;
         const unsigned chosen = batch.chosen;
-        int winner = -1;
-        if (flip)
-            compete(item, chosen, winner, [](T x, T y) { return x > y; });
-        else
-            compete(item, chosen, winner, [](T x, T y) { return x < y; });
+        int winner = improve(item, chosen);
         has_number |= winner >= 0;
         if (!has_number && chosen) {
             const unsigned numbers = chosen & where(item, [](T x) { return !is_nan(x); });
@@ -40,12 +37,19 @@ struct BestFold {
         }
         if (winner >= 0)
             index = batch.place(winner);
-        if constexpr (is_real<T>) {
-            const T better_zero = flip ? T(0) : -T(0);
-            if (same_bits(best, -better_zero) &&
-                (chosen & where(item, [&](T x) { return same_bits(x, better_zero); })))
-                best = better_zero;
-        }
+        prefer_zero(item, chosen);
+    }
+
+    /* Here a later item may have an earlier place, so every tie has to be looked at. */
+    template <class Position>
+    __device__ void take(const ReorderedBatch<T, Position> &batch) {
+        const bool improves = improve(batch.item, batch.chosen) >= 0;
+        const unsigned ties = batch.chosen & where(batch.item, [&](T x) { return x == best; });
+        if (improves || (ties && !has_number))
+            index = CUATOM_NOWHERE;
+        has_number |= ties != 0;
+        index = min(index, batch.earliest(has_number ? ties : batch.chosen));
+        prefer_zero(batch.item, batch.chosen);
     }
 
     __device__ Partial partial() const {
@@ -89,14 +93,33 @@ struct BestFold {
         return place == nowhere ? none() : Partial{lowest, int64_t(place)};
     }
 
+    /* Gives the first item with a new best value, or -1. */
+    template <int N>
+    __device__ int improve(const T (&item)[N], unsigned chosen) {
+        return flip ? compete(item, chosen, [](T x, T y) { return x > y; })
+                    : compete(item, chosen, [](T x, T y) { return x < y; });
+    }
+
+    template <int N>
+    __device__ void prefer_zero(const T (&item)[N], unsigned chosen) {
+        if constexpr (is_real<T>) {
+            const T better_zero = flip ? T(0) : -T(0);
+            if (same_bits(best, -better_zero) &&
+                (chosen & where(item, [&](T x) { return same_bits(x, better_zero); })))
+                best = better_zero;
+        }
+    }
+
     template <int N, class Beats>
-    __device__ void compete(const T (&item)[N], unsigned chosen, int &winner, Beats beats) {
+    __device__ int compete(const T (&item)[N], unsigned chosen, Beats beats) {
+        int winner = -1;
 #pragma unroll
         for (int k = 0; k < N; k++) {
             const bool wins = both(has(chosen, k), beats(item[k], best));
             best = wins ? item[k] : best;
             winner = wins ? k : winner;
         }
+        return winner;
     }
 };
 
@@ -127,24 +150,29 @@ struct AddingFold {
     static __device__ Partial join_warp(Partial own, int width) { return join_short(own, width); }
 };
 
-/* Where instructions are scarcer than bandwidth, it is worth being `hopeful` that a batch is easy.
- */
-template <class T, bool hopeful = false>
+/* What a sum of reals may count on. */
+enum class Terms {
+    any,
+    few,     /* floats then need no more care than their own */
+    computed /* instructions are scarcer than bandwidth, so it pays to hope for an easy batch */
+};
+
+template <class T, Terms terms>
 struct EstimatingFold {
     using Element = T;
     using Partial = cuatom_estimate;
 
-    RealSum<double> sum;
+    RealSum<std::conditional_t<terms == Terms::few, T, double>> sum;
 
     __device__ explicit EstimatingFold(int /*op*/) {}
 
     /* Floats are summed a batch at a time, which is cheaper and nearly as precise. */
     template <class Batch>
     __device__ void take(const Batch &batch) {
-        if constexpr (hopeful) {
+        if constexpr (terms == Terms::computed) {
             if (batch.chosen != ALL_ITEMS || !sum.add_if_close(batch.item))
                 add_to(sum, batch);
-        } else if constexpr (std::is_same<T, double>::value) {
+        } else if constexpr (std::is_same<T, double>::value || terms == Terms::few) {
             add_to(sum, batch);
         } else {
             RealSum<T> own;
@@ -176,9 +204,9 @@ struct EstimatingFold {
 };
 
 /* Sums of integers are true ones. No thread is given 2^32 elements. */
-template <class T, bool computed = false>
+template <class T, Terms terms = Terms::any>
 using SumFold = std::conditional_t<
-    is_real<T>, EstimatingFold<T, computed>,
+    is_real<T>, EstimatingFold<T, terms>,
     AddingFold<T, std::conditional_t<sizeof(T) == 4, int64_t, cuatom_i128>, cuatom_i128>>;
 
 using ChecksumFold = AddingFold<Bits, Bits>;

@@ -39,7 +39,7 @@ struct Share {
 template <bool in_step, class Source, class Take>
 __device__ __forceinline__ void read_part(const Source &source, unsigned line, int64_t length,
                                           const Split &split, unsigned part, Take take) {
-    const auto &reader = source.line(line);
+    auto &&reader = source.line(line);
     const auto [begin, end, step] = split.stretch(part, length, BLOCK_THREADS * Source::BATCH);
     for (int64_t first = begin; first < end; first += step) {
         if (in_step)

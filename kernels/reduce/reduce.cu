@@ -60,10 +60,16 @@ cuatom_status reduce(Workspace &workspace, const cuatom_reduce_job &job, const D
         return with_type(field.x.type, [&](auto zero) {
             return reduce_dense<decltype(zero)>(workspace, job, results);
         });
+    case ReduceWay::tiny_interleaved:
+        return reduce_tiny_interleaved(workspace, job, results);
     case ReduceWay::interleaved:
         return reduce_by_teams(workspace, job, teams_for_interleaved(workspace, field), results);
+    case ReduceWay::tiny_lines:
+        return reduce_tiny(workspace, job, results);
+    case ReduceWay::narrow_rows:
+        return reduce_by_teams(workspace, job, teams_for_narrow_rows(workspace, field), results);
     case ReduceWay::short_lines:
-        return reduce_by_teams(workspace, job, teams_for_short_lines(field), results);
+        return reduce_by_teams(workspace, job, teams_for_short_lines(workspace, job), results);
     case ReduceWay::long_lines:
         break;
     }

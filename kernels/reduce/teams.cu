@@ -22,15 +22,17 @@ __global__ void __launch_bounds__(BLOCK_THREADS, RESIDENT<Source>)
     const unsigned part = teams.parts > 1 ? unsigned(team) / unsigned(teams.lines) : 0;
     const int64_t line = team - part * teams.lines;
     const bool idle = team >= teams.lines * teams.parts;
-    const unsigned own_row = teams.row_step > 1 ? part / teams.step : 0,
-                   column = part - own_row * teams.step + member;
+    const unsigned own_row = teams.row_step > 1 ? part / teams.row_parts : 0,
+                   column = (part - own_row * teams.row_parts) * teams.width + member;
+    const int64_t own_length =
+        idle || member >= unsigned(teams.width) ? 0 : teams.row_length - column;
 
     Parked<Fold, Source> fold(Fold(task.results.report.op));
     const auto reader = reading.source.line(line);
     for (int64_t row = own_row; row - own_row < teams.rows; row += teams.row_step) {
         const int64_t first = row * teams.row_length + column;
         auto way = reader.row(first, teams.step);
-        const int64_t left = idle || row >= teams.rows ? 0 : teams.row_length - column;
+        const int64_t left = row >= teams.rows ? 0 : own_length;
         for (int64_t done = 0; done < teams.row_length; done += Source::BATCH * teams.step) {
             if (teams.interleaved)
                 keep_in_step();
@@ -80,7 +82,7 @@ cuatom_status reduce_with(Workspace &workspace, const Source &source, Task task)
 cuatom_status reduce_by_teams(Workspace &workspace, const cuatom_reduce_job &job,
                               const Teams &teams, const Results &results) {
     Inputs inputs(job.field);
-    inputs.widest_step = teams.step;
+    inputs.step = teams.step;
     const Task task{teams, workspace.control, nullptr, results};
     return with_fold_of_lines(workspace, job, inputs, [&](auto folding, const auto &source) {
         return reduce_with<typename decltype(folding)::Type>(workspace, source, task);

@@ -1,7 +1,8 @@
 /* How the tiles of a single-pass scan learn what precedes them.
  *
- * Tiles form groups of 32. A tile folds the sums of its group's earlier tiles, and those of the
- * earlier groups back to one whose prefix is known. */
+ * A tile is a step of one chain, or of each of several. Steps form groups of 32. A step folds the
+ * sums of its group's earlier steps, and those of the earlier groups back to one whose prefix is
+ * known. */
 #ifndef CUATOM_KERNELS_SCAN_LOOK_BACK_CUH
 #define CUATOM_KERNELS_SCAN_LOOK_BACK_CUH
 
@@ -23,6 +24,13 @@ struct Run {
     }
 };
 
+/* For a whole warp, from what precedes it and each lane's fold `up_to` its own end. */
+template <class Op>
+__device__ Run<Op> before_lane(Run<Op> before_warp, Run<Op> up_to) {
+    const Run<Op> earlier = from_lane(up_to, lane() - 1);
+    return lane() > 0 ? Run<Op>::join(before_warp, earlier) : before_warp;
+}
+
 /* The operator of counts, which need no more than this. */
 struct WrappingSum {
     using Value = uint64_t;
@@ -38,8 +46,9 @@ class LookBack {
     /* A small look-back lives in the control block, where stamps tell a launch's entries from older
      * ones. */
     template <class Op>
-    cuatom_status open(Workspace &workspace, int64_t tile_count) {
-        const int64_t entries = look_back_entries(tile_count, sizeof(typename Op::Value));
+    cuatom_status open(Workspace &workspace, int64_t tile_count, int64_t chains, int64_t length) {
+        const int64_t entries = chains * look_back_entries(length, sizeof(typename Op::Value));
+        steps = unsigned(length);
         const bool is_small = entries <= CONTROL_LOOK_BACK;
         tiles = unsigned(tile_count);
         control = workspace.control;
@@ -49,6 +58,11 @@ class LookBack {
             return CUATOM_SUCCESS;
         CUATOM_TRY(scratch(workspace, entries, entry));
         return fill_bytes(workspace, entry, 0, entries * int64_t(sizeof *entry));
+    }
+
+    template <class Op>
+    cuatom_status open(Workspace &workspace, int64_t tile_count) {
+        return open<Op>(workspace, tile_count, 1, tile_count);
     }
 
     /* Blocks start in no promised order. With tickets, a tile waits only for running blocks. */
@@ -87,12 +101,52 @@ class LookBack {
             if (lane() < TILE_WARPS)
                 (lane() == TILE_WARPS - 1 ? of_tile : of_warp[lane()]) = up_to;
             __syncwarp();
-            const Run<Op> found = before_tile(tile, of_tile);
+            const Run<Op> found = before_step(0, tile, of_tile);
             if (lane() == 0)
                 tiles_before = found;
         }
         __syncthreads();
         return warp() == 0 ? tiles_before : Run<Op>::join(tiles_before, of_warp[warp() - 1]);
+    }
+
+    /* For a whole warp, of which lane 0 gets the result. */
+    template <class Op>
+    __device__ Run<Op> before_step(int64_t chain, unsigned step, const Run<Op> &own) const {
+        using R = Run<Op>;
+        const unsigned group = step / WARP, place = step % WARP;
+        const auto first_step = unsigned(chain) * (steps + steps / WARP);
+        const unsigned first_group = first_step + steps;
+        const bool ends_group = place == WARP - 1;
+        publish(first_step + step, own, SUM);
+
+        /* Lane l watches the group's step l, and the group l + 1 back. */
+        R of_step = R::none(), of_group = R::none();
+        unsigned step_kind = unsigned(lane()) < place ? EMPTY : SUM;
+        unsigned group_kind = unsigned(lane()) < group ? EMPTY : PREFIX;
+        bool have_steps = false;
+        int nearest_prefix = -1;
+        while (!have_steps || nearest_prefix < 0) {
+            if (step_kind == EMPTY)
+                step_kind = peek(first_step + group * WARP + lane(), of_step);
+            if (nearest_prefix < 0 && group_kind != PREFIX)
+                group_kind = peek(first_group + group - 1 - lane(), of_group);
+            if (!have_steps && __all_sync(ALL_LANES, step_kind != EMPTY)) {
+                have_steps = true;
+                of_step = fold_lanes(of_step, int(place), R::join);
+                if (ends_group)
+                    publish(first_group + group, R::join(of_step, own), SUM);
+            }
+            const unsigned known = __ballot_sync(ALL_LANES, group_kind == PREFIX);
+            const int first_not_sum = __ffs(int(__ballot_sync(ALL_LANES, group_kind != SUM))) - 1;
+            nearest_prefix =
+                first_not_sum >= 0 && (known >> first_not_sum & 1) ? first_not_sum : -1;
+        }
+        const auto backwards = [](R later, R earlier) { return R::join(earlier, later); };
+        const R groups = fold_lanes(lane() <= nearest_prefix ? of_group : R::none(),
+                                    nearest_prefix + 1, backwards);
+        if (ends_group)
+            publish(first_group + group, R::join(groups, R::join(of_step, own)), PREFIX);
+        return R::join(groups, of_step);
     }
 
   private:
@@ -105,8 +159,8 @@ class LookBack {
     static constexpr int WIDTH = sizeof(typename Op::Value) / 8;
 
     Control *control;
-    unsigned written_in_control;
-    ulonglong2 *entry; /* WIDTH for each tile, then for each whole group */
+    unsigned steps, written_in_control;
+    ulonglong2 *entry; /* for each chain: WIDTH for each step, then for each whole group */
 
     struct Ticket {
         unsigned tile, stamp;
@@ -152,44 +206,6 @@ class LookBack {
         run.has_head = int(tag & HAS_HEAD);
         tag ^= ticket().stamp;
         return (torn | tag >> STAMP_SHIFT) ? unsigned(EMPTY) : tag & ~HAS_HEAD;
-    }
-
-    /* For a whole warp, of which lane 0 gets the result. */
-    template <class Op>
-    __device__ Run<Op> before_tile(unsigned tile, const Run<Op> &own) const {
-        using R = Run<Op>;
-        const unsigned group = tile / WARP, place = tile % WARP;
-        const bool ends_group = place == WARP - 1;
-        publish(tile, own, SUM);
-
-        /* Lane l watches the group's tile l, and the group l + 1 back. */
-        R of_tile = R::none(), of_group = R::none();
-        unsigned tile_kind = unsigned(lane()) < place ? EMPTY : SUM;
-        unsigned group_kind = unsigned(lane()) < group ? EMPTY : PREFIX;
-        bool have_tiles = false;
-        int nearest_prefix = -1;
-        while (!have_tiles || nearest_prefix < 0) {
-            if (tile_kind == EMPTY)
-                tile_kind = peek(group * WARP + lane(), of_tile);
-            if (nearest_prefix < 0 && group_kind != PREFIX)
-                group_kind = peek(tiles + group - 1 - lane(), of_group);
-            if (!have_tiles && __all_sync(ALL_LANES, tile_kind != EMPTY)) {
-                have_tiles = true;
-                of_tile = fold_lanes(of_tile, int(place), R::join);
-                if (ends_group)
-                    publish(tiles + group, R::join(of_tile, own), SUM);
-            }
-            const unsigned known = __ballot_sync(ALL_LANES, group_kind == PREFIX);
-            const int first_not_sum = __ffs(int(__ballot_sync(ALL_LANES, group_kind != SUM))) - 1;
-            nearest_prefix =
-                first_not_sum >= 0 && (known >> first_not_sum & 1) ? first_not_sum : -1;
-        }
-        const auto backwards = [](R later, R earlier) { return R::join(earlier, later); };
-        const R groups = fold_lanes(lane() <= nearest_prefix ? of_group : R::none(),
-                                    nearest_prefix + 1, backwards);
-        if (ends_group)
-            publish(tiles + group, R::join(groups, R::join(of_tile, own)), PREFIX);
-        return R::join(groups, of_tile);
     }
 };
 

@@ -10,6 +10,10 @@
 
 namespace cuatom {
 
+/* For kernels that can only say that something was in doubt. In place, such a scan is rehearsed,
+ * since the wide one must find the input as it was. */
+enum class ScanPass { fold, rehearse, store, store_if_sure };
+
 /* The scalars of a cuatom_scan_job. */
 struct ScanRules {
     int flip;
@@ -38,6 +42,21 @@ struct ScanRules {
         rules.overflow = &workspace.faults[CUATOM_FAULT_OVERFLOW];
         rules.doubts = doubts;
         return rules;
+    }
+
+    bool need_rehearsal(const cuatom_scan_job &job) const { return job.in_place && doubts.raised; }
+
+    __device__ bool calls_off(ScanPass pass) const {
+        return pass == ScanPass::store_if_sure && doubts.are_raised();
+    }
+
+    /* For a result that cannot be trusted. */
+    template <class Op>
+    __device__ void fail() const {
+        if constexpr (Op::estimates)
+            doubts.raise();
+        else
+            raise(overflow, type_of(typename Op::Out()));
     }
 
     __device__ cuatom_number start_number() const {
@@ -173,11 +192,6 @@ __device__ typename Op::Out advance(typename Op::Row &running, typename Op::Term
     return out;
 }
 
-template <class Op>
-__device__ void raise_overflow(const ScanRules &rules) {
-    raise(rules.overflow, type_of(typename Op::Out()));
-}
-
 /* These call `body` with the job's operator. */
 
 template <class Body>
@@ -206,7 +220,10 @@ struct LinesOut {
     __device__ char *line(int64_t j) const { return array.data + across.offset(j); }
 };
 
-/* A thread to a line, or to a part of one. */
+cuatom_status scan_bundles(Workspace &workspace, const cuatom_scan_job &job,
+                           const ScanRules &rules);
+
+/* A thread to a line. */
 cuatom_status scan_across(Workspace &workspace, const cuatom_scan_job &job, const ScanRules &rules);
 cuatom_status scan_even_lines(Workspace &workspace, const cuatom_scan_job &job,
                               const ScanRules &rules);

@@ -190,7 +190,7 @@ class Assembler {
             return;
         layout = wanted;
         const Walk walk = Walk::of(layout.walk);
-        far = layout.is_far(walk, inputs.widest_step);
+        far = layout.is_far(walk, inputs.step);
         const bool small = !far && !behind && is_small(walk, count);
         Instruction &head =
             add(small ? Operate::small_layout : Operate::layout, uint64_t(walk.stride));

@@ -28,6 +28,8 @@ struct Computed {
         return machine.claim_shared(used, most, threads);
     }
 
+    void leave_out_values() {}
+
     struct Batch : SpacedBatch<T> {
         const Machine &machine;
         Slots::Local &local;
@@ -99,6 +101,8 @@ struct Computed {
                 return chosen;
             });
         }
+
+        __device__ void expect_values(int64_t /*first*/, unsigned /*chosen*/) const {}
 
         __device__ __forceinline__ void values(int64_t first, int64_t end, unsigned wanted,
                                                T (&item)[ITEMS]) const {

@@ -117,6 +117,7 @@ cuatom_status Passes::prepare(Workspace &workspace, const cuatom_many_job &job) 
     passes = int(job.passes);
     lines = job.outlet.lines;
     most_requests = 0;
+    reorders = false;
     most_parts = 0;
     blocks = findings = 0;
 
@@ -128,9 +129,11 @@ cuatom_status Passes::prepare(Workspace &workspace, const cuatom_many_job &job) 
     for (int p = 0, q = 0; p < passes; p++) {
         const cuatom_pass &pass = job.pass[p];
         const Crews crews(workspace, pass, lines, block_tiles);
+        const cuatom_walk *places = pass.boxes > 0 ? pass.box->pattern->field[0]->places : nullptr;
+        reorders |= places != nullptr;
         draft.set(int64_t(p) * WORDS_OF<Pass>,
                   Pass{crews, findings, unsigned(blocks), q, boxes.write(pass, crews),
-                       int(pass.boxes), pass.requests});
+                       int(pass.boxes), pass.requests, places ? draft.put(Walk::of(*places)) : 0});
         for (int r = 0; r < pass.requests; r++)
             draft.set(question_words + q++, Question{pass.question[r], p});
         blocks += crews.blocks(lines);

@@ -6,6 +6,7 @@
 #include "kernels/plan/passes.hpp"
 #include "kernels/source/batch.cuh"
 #include "kernels/source/interpreter.cuh"
+#include "kernels/source/reordered.cuh"
 #include "kernels/source/selection.cuh"
 
 namespace cuatom {
@@ -21,6 +22,7 @@ struct Passes : Code<220> {
         int first_question;
         int box_words; /* where its boxes begin; one more marks their end */
         int boxes : 24, requests : 8;
+        int places; /* the word with their Walk, or 0 */
     };
 
     struct Question {
@@ -45,6 +47,7 @@ struct Passes : Code<220> {
 
     int passes;
     int most_requests; /* of any pass */
+    bool reorders;     /* some pass has `places` */
     unsigned most_parts;
     int64_t lines, blocks, findings;
 
@@ -57,6 +60,15 @@ struct Passes : Code<220> {
     }
     __device__ cuatom_shape shape(const Box &of) const {
         return at<cuatom_shape>(of.pattern - WORDS_OF<cuatom_shape>);
+    }
+
+    /* The items of a batch of pass p, for which `places` may be set. */
+    template <class T>
+    __device__ auto reordered(int p, const SpacedBatch<T> &batch) const {
+        return ReorderedBatch(batch, [this, p](int64_t read) {
+            const int word = pass(p).places;
+            return word ? at<Walk>(word).position(read) : Walk::Position{read, UINT64_MAX};
+        });
     }
 
     __device__ int pass_of_block(unsigned block) const {

@@ -9,6 +9,7 @@
  *   prepare(workspace, inputs)    fills it in; may take scratch, so it comes before any output
  *   claim_shared(used, most, threads)   may take dynamic shared memory after the kernel's own
  *                                 `used` bytes, and gives the new total
+ *   leave_out_values()            says that only the batches' sets will be looked at
  *
  * On the device, line(j) gives a reader of line j, or of all the lines if they are joined. A reader
  * calls take(batch), and reads nothing at or after `end`.
@@ -16,10 +17,12 @@
  *   read(first, end, take)        a warp's WARP * BATCH elements, in one batch or several
  *   read_strip(first, end, take)  a warp's strip: item k is at first + lane + k * WARP
  *   row(first, step)              a thread's way along a row without gaps: each read(first, left,
- *                                 take) takes the next BATCH elements `step` apart, within `left`
+ *                                 take) takes the next BATCH elements `step` apart, within `left`.
+ *                                 Stored can also expect(items) some time before
  *   in_order(begin, end)          a thread's own part: each read(first, take) takes the next ITEMS
  *   choices(first, length, end)   for a warp: lane j gets the `chosen` bits of the j-th 32 elements
  *   values(first, end, wanted, item)    the wanted items of a strip, as the filter leaves them
+ *   expect_values(first, chosen)  says that `values` will want what `choices` gave
  *   slab_start<Slot>(), begin_slab(slab, ahead), end_slab(slab, ahead), finish(x)
  *                                 fill a scan's slab, and give its RowBits. finish applies what is
  *                                 left of the filter to an element, and says whether it passes
@@ -32,7 +35,8 @@
  *   companion(c, item)            from read_strip: a companion's values, as doubles or int64_t
  *
  * Stored and Computed have every duty, so with_source serves any job. Dense and Even are faster for
- * the inputs that they suit, and have only the duties of the variants that ask for them. */
+ * the inputs that they suit, and have only the duties of the variants that ask for them. Reordered
+ * wraps a source, for a field that has `places`. */
 #ifndef CUATOM_KERNELS_SOURCE_SOURCE_CUH
 #define CUATOM_KERNELS_SOURCE_SOURCE_CUH
 
@@ -42,6 +46,9 @@
 
 namespace cuatom {
 
+template <class Source>
+using ElementOf = typename std::decay_t<Source>::Element;
+
 /* Calls body(source), for inputs that Source is known to suit. */
 template <class Source, class Body>
 cuatom_status with_this_source(Workspace &workspace, const Inputs &inputs, Body body) {
@@ -50,9 +57,9 @@ cuatom_status with_this_source(Workspace &workspace, const Inputs &inputs, Body 
     return body(static_cast<const Source &>(source));
 }
 
-/* The source for any inputs. Kernels that compute are slow to compile, so one with `Computes` wider
- * than the stored element stands for several. */
-template <class IfStored, class Computes = typename IfStored::Element>
+/* The source for any inputs. Kernels that compute are slow to compile, so one whose element is
+ * wider than the stored one stands for several. */
+template <class IfStored, class IfComputed = Computed<typename IfStored::Element>>
 class AnySource {
   public:
     cuatom_status prepare(Workspace &workspace, const Inputs &inputs) {
@@ -68,12 +75,12 @@ class AnySource {
   private:
     bool is_stored;
     IfStored stored;
-    Computed<Computes> computed;
+    IfComputed computed;
 };
 
-template <class IfStored, class Computes = typename IfStored::Element, class Body>
+template <class IfStored, class IfComputed = Computed<typename IfStored::Element>, class Body>
 cuatom_status with_source(Workspace &workspace, const Inputs &inputs, Body body) {
-    AnySource<IfStored, Computes> source;
+    AnySource<IfStored, IfComputed> source;
     CUATOM_TRY(source.prepare(workspace, inputs));
     return source.use(body);
 }

@@ -13,7 +13,13 @@
 namespace cuatom {
 
 /* What a kernel needs of it. The rest costs neither arguments nor registers. */
-enum Needs : unsigned { LINES = 1, SEGMENTS = 2, NO_SELECTION = 4, COMPANION = 8 /* times any */ };
+enum Needs : unsigned {
+    LINES = 1,
+    SEGMENTS = 2,
+    NO_SELECTION = 4,
+    MAY_LACK_X = 8,
+    COMPANION = 16 /* times any */
+};
 
 /* With a `Narrower` type, one kernel serves arrays of either. */
 template <class T, unsigned needs = 0, class Narrower = T>
@@ -27,6 +33,7 @@ struct Stored {
     cuatom_filter filter;
     /* If the mask lies as x does, its offsets are those of x shifted right by this; else -1. */
     int mask_shift;
+    int64_t x_step, mask_step; /* between a thread's items along a row */
     std::array<Array, needs / COMPANION> companions;
     std::array<Array, (needs & SEGMENTS) ? 1 : 0> segments;
     std::array<Walk, (needs & LINES) ? ((needs & SEGMENTS) ? 3 : 2) : 0> across;
@@ -38,6 +45,8 @@ struct Stored {
         mask = Array::of(inputs.field.mask, inputs.joined);
         filter = inputs.field.filter;
         mask_shift = shift_to_mask();
+        x_step = x.walk.distance_to(inputs.step);
+        mask_step = mask.walk.distance_to(inputs.step);
         for (size_t c = 0; c != companions.size(); c++)
             companions[c] = Array::of(*inputs.companion[c], inputs.joined);
         for (Array &each : segments)
@@ -48,6 +57,8 @@ struct Stored {
     }
 
     int claim_shared(int used, int /*most*/, int /*threads*/) { return used; }
+
+    void leave_out_values() { x.type = filter.bounded ? x.type : 0; }
 
     /* Fetching and selecting are apart, so that several batches can be in flight. */
     struct Batch : SpacedBatch<T> {
@@ -61,7 +72,10 @@ struct Stored {
             this->first = first;
             this->step = step;
             this->unmasked = this->exists = present(left, step);
-            from.load_x(locate(from.x, false), this->item);
+            if (!(needs & MAY_LACK_X) || from.x.type)
+                from.load_x(locate(from.x, false), this->item);
+            else
+                each_item([&](int k) { this->item[k] = T(); });
             if (SELECTS && from.mask.type)
                 this->unmasked &= from.passes_mask(locate(from.mask, true));
         }
@@ -108,8 +122,10 @@ struct Stored {
         }
 
         __device__ InOrder in_order(int64_t begin, int64_t end) const {
-            const Array &labels = source.segments[0];
-            return {*this, end, labels.type && begin < end ? label_before(begin) : 0};
+            if constexpr ((needs & SEGMENTS) != 0)
+                if (source.segments[0].type && begin < end)
+                    return {*this, end, label_before(begin)};
+            return {*this, end, 0};
         }
 
         __device__ unsigned choices(int64_t first, int length, int64_t end) const {
@@ -119,6 +135,12 @@ struct Stored {
                            ? 0
                            : cuatom_passes_mask(&source.filter,
                                                 bits_of_bytes(mask + first + lane() * WARP));
+            if (const int64_t own = first + lane() * WARP; length > STRIP && own + WARP <= end) {
+                if (source.mask.type)
+                    source.mask.expect(own, ~0U);
+                if (source.filter.bounded)
+                    source.x.expect(own, ~0U);
+            }
             return gather_choices(int(min(int64_t(length), end - first)), [&](int from) {
                 const unsigned exists = present(end - first - from - lane(), WARP);
                 unsigned chosen = exists;
@@ -131,6 +153,11 @@ struct Stored {
                 }
                 return chosen;
             });
+        }
+
+        __device__ void expect_values(int64_t first, unsigned chosen) const {
+            if (!source.filter.bounded)
+                source.x.expect(first + lane() * WARP, chosen);
         }
 
         __device__ void values(int64_t first, int64_t end, unsigned wanted,
@@ -204,10 +231,18 @@ struct Stored {
         char *x, *mask;
         int step;
 
+        __device__ void expect(int items) const {
+#pragma unroll 1
+            for (int k = 0; k < items; k++) {
+                prefetch(x + k * source.x_step);
+                if (source.mask.type)
+                    prefetch(mask + k * source.mask_step);
+            }
+        }
+
         template <class Take>
         __device__ void read(int64_t first, int64_t left, Take take) {
-            const int64_t x_step = step * source.x.walk.stride,
-                          mask_step = step * source.mask.walk.stride;
+            const int64_t x_step = source.x_step, mask_step = source.mask_step;
             Batch batch[STRIPS];
             each_item<STRIPS>([&](int s) {
                 batch[s].fetch(source, first, step, left, [&](const Array &, bool is_mask) {
@@ -234,6 +269,12 @@ struct Stored {
             batch.fetch(line.source, first, 1, end - first, [&](const Array &array, bool is_mask) {
                 return array.walk.spaced(is_mask ? line.mask : line.x, first, 1, batch.exists);
             });
+            if constexpr ((needs & SEGMENTS) != 0)
+                find_heads(batch, first);
+            take(batch.select());
+        }
+
+        __device__ void find_heads(Batch &batch, int64_t first) {
             if (const Array &labels = line.source.segments[0]; labels.type) {
                 int label[ITEMS];
                 load_flags(labels, labels.walk.spaced(line.segments, first, 1, batch.exists),
@@ -244,7 +285,6 @@ struct Stored {
                 });
                 batch.heads &= batch.exists;
             }
-            take(batch.select());
         }
     };
 

@@ -6,34 +6,9 @@
 #include "kernels/device/items.cuh"
 #include "kernels/device/numbers.cuh"
 #include "kernels/plan/histogram.hpp"
+#include "kernels/table/guide.cuh"
 
 namespace cuatom {
-
-/* Maps values to cells without ever going backwards. A table of the first bin
- * in each cell then leaves only an edge or two to compare with. */
-struct Guide {
-    double origin, scale;
-    uint64_t origin_key;
-    int shift; /* of keys, whose scale is nearly logarithmic; -1 to use `scale` */
-
-    __device__ void fit(double lo, double hi, int cells) {
-        origin = lo;
-        scale = (cells - 1) / (hi - lo);
-        origin_key = key(lo);
-        shift = -1;
-        if (lo > 0 || !(scale > 0 && scale <= DBL_MAX))
-            for (shift = 0; (key(hi) - origin_key) >> shift >= uint64_t(cells);)
-                shift++;
-    }
-
-    __device__ int cell(double x) const {
-        return shift < 0 ? int((x - origin) * scale) : int((key(x) - origin_key) >> shift);
-    }
-
-  private:
-    /* Adding zero gives the two zeros one key. Unsigned differences cannot overflow. */
-    static __device__ uint64_t key(double x) { return cuatom_key_f64(x + 0.0, 0); }
-};
 
 /* Lives in shared memory. */
 struct Axis {
@@ -55,7 +30,6 @@ struct Axis {
             if (plan.has_stored_edges()) {
                 even.lo = edge[0];
                 even.hi = edge[bins];
-                guide.fit(even.lo, even.hi, max(plan.guide_cells, 2));
             }
         }
         if (!plan.guide_cells)
@@ -67,11 +41,14 @@ struct Axis {
             edge = copy;
         }
         __syncthreads();
+        const Guide chosen = Guide::best_for(edge, int(bins), plan.guide_cells);
+        if (threadIdx.x == 0)
+            guide = chosen;
         for (int cell = int(threadIdx.x); cell <= plan.guide_cells; cell += int(blockDim.x)) {
             int first = 0, last = int(bins) - 1;
             while (first < last) {
                 const int middle = last - (last - first) / 2;
-                if (guide.cell(edge[middle]) < cell)
+                if (chosen.cell(edge[middle]) < cell)
                     first = middle;
                 else
                     last = middle - 1;
@@ -80,18 +57,19 @@ struct Axis {
         }
     }
 
-    /* Calls take(k, bin) for each item, with any bin for those that it drops from `chosen`. */
+    /* Calls take(k, bin) for each item, with any bin for those that it drops from `chosen`. Those
+     * that are `tallied` and have no bin count as outside. */
     template <class T, class Take>
-    __device__ void find(const AxisPlan &plan, const T (&item)[ITEMS], unsigned selected,
+    __device__ void find(const AxisPlan &plan, const T (&item)[ITEMS], unsigned tallied,
                          unsigned &chosen, Take take) {
         if constexpr (!is_real<T>)
             if (lookup == CUATOM_LOOKUP_INTEGER) {
                 const cuatom_integer_bins bins = integer;
-                screen(plan, item, bins.lo, bins.hi, selected, chosen);
+                screen(plan, item, bins.lo, bins.hi, tallied, chosen);
                 each(item, [&](int k, T x) { take(k, cuatom_integer_inside(&bins, x)); });
                 return;
             }
-        screen(plan, item, even.lo, even.hi, selected, chosen);
+        screen(plan, item, even.lo, even.hi, tallied, chosen);
         if (is_real<T> && lookup == CUATOM_LOOKUP_EVEN && even.rounded) {
             const cuatom_even_bins bins = even;
             each(item, [&](int k, T x) { take(k, cuatom_rounded_guess(&bins, float(x))); });
@@ -103,9 +81,9 @@ struct Axis {
             const int *const first = dynamic_shared<int>(plan.guide_at);
             const double *const edge = dynamic_shared<double>(plan.edges_at);
             each(item, [&](int k, T x) {
-                const int cell = has(chosen, k) ? local.cell(at_most<double>(x)) : 0;
+                const int cell = local.cell(at_most<double>(x));
                 int bin = first[cell];
-                for (int last = first[cell + 1]; bin < last;) {
+                for (int last = has(chosen, k) ? first[cell + 1] : 0; bin < last;) {
                     const int middle = (bin + last + 1) / 2;
                     const bool reached = edge[middle] <= at_most<double>(x);
                     bin = reached ? middle : bin;
@@ -153,17 +131,17 @@ struct Axis {
 
     template <class T, class Bound>
     __device__ void screen(const AxisPlan &plan, const T (&item)[ITEMS], Bound lo, Bound hi,
-                           unsigned selected, unsigned &chosen) {
+                           unsigned tallied, unsigned &chosen) {
         const unsigned inside = where(
             item, [&](T x) { return both(at_most<Bound>(x) >= lo, at_least<Bound>(x) <= hi); });
         chosen &= inside;
-        if (!plan.job.outside || !(selected & ~inside))
+        if (!plan.job.outside || !(tallied & ~inside))
             return;
         each(item, [&](int k, T x) {
             const int code = is_nan(x)                ? CUATOM_BIN_NAN
                              : at_most<Bound>(x) < lo ? CUATOM_BIN_BELOW
                                                       : CUATOM_BIN_ABOVE;
-            if (has(selected & ~inside, k))
+            if (has(tallied & ~inside, k))
                 atomicAdd(&outside[-1 - code], 1U);
         });
     }

@@ -43,11 +43,12 @@ __global__ void clear_counts(const __grid_constant__ Task task) {
     });
 }
 
-/* Gives a strip's cells in this launch's window of the table. */
+/* Gives a strip's cells among this launch's. */
 template <class Batch>
-__device__ void find_cells(const Task &task, Axis *axis, Batch &batch, unsigned *cell) {
-    const unsigned selected = batch.chosen;
-    unsigned chosen = selected;
+__device__ void find_cells(const Task &task, Axis *axis, Batch &batch, bool is_owned,
+                           unsigned *cell) {
+    const unsigned tallied = is_owned ? batch.chosen : 0;
+    unsigned chosen = batch.chosen;
     int64_t stride = 1;
 #pragma unroll
     for (int k = 0; k < ITEMS; k++)
@@ -56,9 +57,9 @@ __device__ void find_cells(const Task &task, Axis *axis, Batch &batch, unsigned 
     for (int v = 0;; v++) {
         /* Only the last variable can take a cell's number beyond 32 bits. */
         const bool last = v + 1 == task.variables;
-        const int64_t window = last ? task.plan.first : 0;
-        axis[v].find(task.axis[v], batch.item, selected, chosen, [&](int k, int64_t bin) {
-            const uint64_t joint = cell[k] + uint64_t(bin) * stride - window;
+        const int64_t first = last ? task.plan.first : 0;
+        axis[v].find(task.axis[v], batch.item, tallied, chosen, [&](int k, int64_t bin) {
+            const uint64_t joint = cell[k] + uint64_t(bin) * stride - first;
             cell[k] = joint >> 32 ? NO_CELL : unsigned(joint);
         });
         if (last)
@@ -82,9 +83,9 @@ __global__ void __launch_bounds__(THREADS_FOR<Source>, 1)
 #pragma unroll 1
     for (int v = 0; v < task.variables; v++)
         axis[v].set_up(task.axis[v]);
-    const auto strip = [&](int64_t first, unsigned *cell, auto &term) {
+    const auto strip = [&](int64_t first, bool is_owned, unsigned *cell, auto &term) {
         reading.source.line(0).read_strip(first, task.count, [&](auto &batch) {
-            find_cells(task, axis, batch, cell);
+            find_cells(task, axis, batch, is_owned, cell);
             if constexpr (way == HistogramWay::counts)
                 each_item([&](int k) { term[k] = 1; });
             else
@@ -92,8 +93,7 @@ __global__ void __launch_bounds__(THREADS_FOR<Source>, 1)
         });
     };
     if constexpr (way == HistogramWay::counts)
-        fill_table<int>(task.plan, Counting<int64_t>{static_cast<int64_t *>(task.counts)},
-                        task.count, strip);
+        fill_table<int>(task.plan, Counting{task.counts}, task.count, strip);
     else if constexpr (way == HistogramWay::weights)
         fill_table<double>(task.plan, Adding<double>{static_cast<double *>(task.counts)},
                            task.count, strip);
@@ -109,8 +109,7 @@ cuatom_status tally_with(Workspace &workspace, const cuatom_histogram_job &job, 
     using Way = HistogramWay;
     CUATOM_TRY(start_histogram(workspace, job, task));
     if (way == Way::counts)
-        return fill_counts<tally<Way::counts, Source>>(workspace, Counting<int64_t>::KIND, source,
-                                                       task);
+        return fill_counts<tally<Way::counts, Source>>(workspace, Counting::KIND, source, task);
     if (way == Way::weights)
         return fill_counts<tally<Way::weights, Source>>(workspace, Adding<double>::KIND, source,
                                                         task);

@@ -13,6 +13,7 @@ struct HistogramTask {
     int variables;
     AxisPlan axis[CUATOM_MAX_VARIABLES];
     void *counts;
+    bool has_narrow_counts; /* of 32 bits */
     Flag bad_edges;
     cuatom_fault *fault;
     TablePlan plan;
@@ -28,7 +29,7 @@ cuatom_status start_histogram(Workspace &workspace, const cuatom_histogram_job &
 cuatom_status count_plainly(Workspace &workspace, const cuatom_histogram_job &job, HistogramWay way,
                             HistogramTask &task);
 
-/* Launches a kernel whose cells are of that kind, for each window of the table. */
+/* Launches a kernel whose cells are of that kind, as often as the table needs. */
 template <auto entry, class Source>
 cuatom_status fill_counts(Workspace &workspace, CellKind kind, const Source &source,
                           HistogramTask &task) {
@@ -37,17 +38,17 @@ cuatom_status fill_counts(Workspace &workspace, CellKind kind, const Source &sou
     const int shared = workspace.shared_per_block;
     const int room = lay_out_guides(workspace, task.axis, task.variables, shared);
     const TableWork work{kind, task.cells, task.count, task.exact.most_limbs, Source::BATCH, room};
-    return for_windows(workspace, work, [&](const TablePlan &plan) {
+    return for_launches(workspace, work, [&](const TablePlan &plan) {
         /* The guides move down to the table's end, since shared memory takes from the L1 cache. */
-        HistogramTask window = task;
+        HistogramTask planned = task;
         const int unused = (room - plan.bytes) / 8 * 8;
-        window.plan = plan;
-        for (AxisPlan &axis : window.axis) {
+        planned.plan = plan;
+        for (AxisPlan &axis : planned.axis) {
             axis.guide_at -= unused;
             axis.edges_at -= unused;
         }
         return launch_reader<entry, 1>(
-            workspace, {plan.blocks, THREADS_FOR<Source>, shared - unused}, source, window);
+            workspace, grid_for(plan, THREADS_FOR<Source>, shared - unused), source, planned);
     });
 }
 

@@ -1,4 +1,4 @@
-/* Counts one dense variable in even bins. */
+/* Counts one stored variable in even bins. */
 #include "kernels/source/dense.cuh"
 #include "kernels/table/histogram.cuh"
 
@@ -24,26 +24,29 @@ __device__ unsigned plain_cell(const Task &task, T x, bool chosen) {
     return chosen && cell < task.plan.cells ? cell : NO_CELL;
 }
 
-template <class Source, class Total>
+template <class Source>
 __device__ void count_into(const Reading<Source, Task> &reading, const TablePlan &plan,
-                           Total *totals) {
+                           Counting totals) {
     constexpr int items = Source::BATCH;
     const Task &task = reading.task;
-    Table<Counting<Total>> table(plan, {totals});
+    Table<Counting> table(plan, totals);
     table.template fill<items>(task.count, [&](int64_t first) {
         unsigned cell[items];
+        int filled = 0;
         reading.source.line(0).read(first, task.count, [&](const auto &batch) {
-            each_item<items>(
-                [&](int k) { cell[k] = plain_cell(task, batch.item[k], has(batch.chosen, k)); });
+            each_item<sizeof batch.item / sizeof *batch.item>([&](int k) {
+                cell[filled++] = plain_cell(task, batch.item[k], has(batch.chosen, k));
+            });
         });
-        table.template add<items>([&](int k) { return Sample<int>{cell[k], 1}; });
+        table.add(cell, [](int /*k*/) { return 1; });
     });
 }
 
-template <class Source, class Total>
+template <class Source>
 __global__ void __launch_bounds__(TABLE_THREADS, 1)
     count_plain(const __grid_constant__ Reading<Source, Task> reading) {
-    count_into(reading, reading.task.plan, static_cast<Total *>(reading.task.counts));
+    const Task &task = reading.task;
+    count_into(reading, task.plan, {task.counts, task.has_narrow_counts});
 }
 
 /* Few cells are summed in the control block, which is zero already, and the last
@@ -56,7 +59,7 @@ __global__ void __launch_bounds__(TABLE_THREADS, 1)
     TablePlan one_copy;
     one_copy.cells = task.plan.cells;
     one_copy.copies = 1;
-    count_into(reading, one_copy, totals);
+    count_into(reading, one_copy, {totals, true});
     __syncthreads();
     if (!arrives_last(task.control->counter, gridDim.x))
         return;
@@ -75,12 +78,14 @@ __global__ void add_narrow(const __grid_constant__ Widening task) {
     stride_over(task.cells, [&](int64_t i) { task.counts[i] += task.narrow[i]; });
 }
 
-template <class Total, class Source>
-cuatom_status count_as(Workspace &workspace, const Source &source, Task &task) {
-    return fill_counts<count_plain<Source, Total>>(workspace, Counting<Total>::KIND, source, task);
+template <class Source>
+cuatom_status count_samples(Workspace &workspace, const Source &source, Task &task) {
+    CellKind kind = Counting::KIND;
+    kind.global_bytes /= task.has_narrow_counts ? 2 : 1;
+    return fill_counts<count_plain<Source>>(workspace, kind, source, task);
 }
 
-/* Counts of half the width need half the windows. */
+/* Counts of half the width need half the windows, and fields merge into them twice as fast. */
 template <class Source>
 cuatom_status count_narrow(Workspace &workspace, const cuatom_histogram_job &job,
                            const Source &source, Task &task) {
@@ -89,7 +94,8 @@ cuatom_status count_narrow(Workspace &workspace, const cuatom_histogram_job &job
     CUATOM_TRY(start_histogram(workspace, job, task));
     CUATOM_TRY(fill_bytes(workspace, narrow, 0, job.cells * int64_t(sizeof *narrow)));
     task.counts = narrow;
-    CUATOM_TRY(count_as<unsigned>(workspace, source, task));
+    task.has_narrow_counts = true;
+    CUATOM_TRY(count_samples(workspace, source, task));
     return launch<add_narrow>(workspace, striding_grid(workspace, job.cells),
                               Widening{narrow, static_cast<int64_t *>(job.counts), job.cells});
 }
@@ -106,7 +112,7 @@ cuatom_status count_with(Workspace &workspace, const cuatom_histogram_job &job, 
     if (way == HistogramWay::narrow_plain)
         return count_narrow(workspace, job, source, task);
     CUATOM_TRY(start_histogram(workspace, job, task));
-    return count_as<int64_t>(workspace, source, task);
+    return count_samples(workspace, source, task);
 }
 
 } // namespace
@@ -114,9 +120,13 @@ cuatom_status count_with(Workspace &workspace, const cuatom_histogram_job &job, 
 cuatom_status count_plainly(Workspace &workspace, const cuatom_histogram_job &job, HistogramWay way,
                             HistogramTask &task) {
     return with_type(job.field.x.type, [&](auto zero) {
-        return with_this_source<Dense<decltype(zero)>>(
-            workspace, Inputs::of(job),
-            [&](const auto &source) { return count_with(workspace, job, way, source, task); });
+        using T = decltype(zero);
+        const Inputs inputs = Inputs::of(job);
+        const auto count = [&](const auto &source) {
+            return count_with(workspace, job, way, source, task);
+        };
+        return inputs.are_dense() ? with_this_source<Dense<T>>(workspace, inputs, count)
+                                  : with_this_source<Stored<T>>(workspace, inputs, count);
     });
 }
 

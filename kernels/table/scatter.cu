@@ -96,9 +96,9 @@ cuatom_status sum_with(Workspace &workspace, const cuatom_scatter_job &job, Scat
         CUATOM_TRY(scratch(workspace, task.sums.entries, task.sums.table));
         CUATOM_TRY(launch<clear_sums<Sum>>(workspace, for_entries, task));
     }
-    CUATOM_TRY(for_windows(
+    CUATOM_TRY(for_launches(
         workspace, task.slotting.work(workspace, Adding<Sum>::KIND), [&](const TablePlan &plan) {
-            return scatter_window<add_to_slots<Sum, Source>>(workspace, plan, source, task);
+            return scatter_into<add_to_slots<Sum, Source>>(workspace, plan, source, task);
         }));
     return direct ? CUATOM_SUCCESS : launch<narrow_sums<Sum>>(workspace, for_entries, task);
 }
@@ -134,8 +134,8 @@ cuatom_status sum_exactly_with(Workspace &workspace, const cuatom_scatter_job &j
     const TableWork work =
         task.slotting.work(workspace, Adding<uint64_t>::KIND, job.exact.most_limbs);
     CUATOM_TRY(clear_limbs(workspace, sums));
-    CUATOM_TRY(for_windows(workspace, work, [&](const TablePlan &plan) {
-        return scatter_window<add_to_limbs<Source>>(workspace, plan, source, task);
+    CUATOM_TRY(for_launches(workspace, work, [&](const TablePlan &plan) {
+        return scatter_into<add_to_limbs<Source>>(workspace, plan, source, task);
     }));
     return round_limbs(workspace, sums);
 }

@@ -37,7 +37,7 @@ struct Slotting {
     __device__ __forceinline__ void offer(const Source &source, Fill fill, Convert convert) const {
         bool strayed = false;
         uint64_t stray = 0;
-        fill([&](int64_t first, unsigned *cell, auto *term) {
+        fill([&](int64_t first, bool /*is_owned*/, unsigned *cell, auto *term) {
             source.line(0).read_strip(first, count, [&](const auto &batch) {
                 int64_t slot[ITEMS];
                 read(batch, slot);
@@ -46,7 +46,7 @@ struct Slotting {
                         strayed = true;
                         stray = slot[k];
                     }
-                    cell[k] = cell_in_window(plan, slot[k], has(batch.chosen, k));
+                    cell[k] = cell_in_plan(plan, slot[k], has(batch.chosen, k));
                     term[k] = convert(batch.item[k]);
                 });
             });
@@ -59,12 +59,12 @@ struct Slotting {
     }
 };
 
-/* Launches a kernel for one window of the table. Its task has a Slotting. */
+/* Launches a kernel for the plan's cells. Its task has a Slotting. */
 template <auto entry, class Source, class Task>
-cuatom_status scatter_window(Workspace &workspace, const TablePlan &plan, const Source &source,
-                             Task &task) {
+cuatom_status scatter_into(Workspace &workspace, const TablePlan &plan, const Source &source,
+                           Task &task) {
     task.slotting.plan = plan;
-    return launch_reader<entry, 1>(workspace, {plan.blocks, THREADS_FOR<Source>, plan.bytes},
+    return launch_reader<entry, 1>(workspace, grid_for(plan, THREADS_FOR<Source>, plan.bytes),
                                    source, task);
 }
 

@@ -92,7 +92,7 @@ template <class Source>
 cuatom_status lower(Workspace &workspace, const Source &source, Task &task) {
     using T = typename Source::Element;
     const Slotting &slotting = task.slotting;
-    return for_windows(
+    return for_launches(
         workspace, slotting.work(workspace, Lowering<T>::KIND), [&](const TablePlan &plan) {
             if constexpr (is_real<T>)
                 if (!task.searched && !plan.copies && slotting.slots <= slotting.count) {
@@ -101,7 +101,7 @@ cuatom_status lower(Workspace &workspace, const Source &source, Task &task) {
                     task.holds_nan = {workspace.control->flag, int(grid.blocks.x)};
                     CUATOM_TRY(launch<search_for_nan<T>>(workspace, grid, task));
                 }
-            return scatter_window<lower_slots<Source>>(workspace, plan, source, task);
+            return scatter_into<lower_slots<Source>>(workspace, plan, source, task);
         });
 }
 

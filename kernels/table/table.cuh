@@ -10,28 +10,38 @@
 #include "kernels/device/add.cuh"
 #include "kernels/plan/table.hpp"
 #include "kernels/source/source.cuh"
+#include "kernels/table/crowds.cuh"
 
 namespace cuatom {
 
 template <class Source>
 constexpr int THREADS_FOR = with_registers(TABLE_THREADS, Source::COMPUTES);
 
-constexpr unsigned NO_CELL = ~0U;
+inline Grid grid_for(const TablePlan &plan, int threads, int shared) {
+    Grid grid{plan.blocks, threads, shared};
+    grid.blocks.y = plan.windows;
+    return grid;
+}
 
 /* An operator has a Local type for shared memory, with none() and join(), a CellKind, and
  * the atomic updates to_shared() and to_global(). */
 
-template <class Total>
 struct Counting {
     using Local = int; /* signed, because a carry out of one packed field is a debt of the next */
-    static constexpr CellKind KIND{sizeof(Local), sizeof(Total), true};
+    static constexpr CellKind KIND{sizeof(Local), sizeof(int64_t), true};
 
-    Total *table;
+    void *table;
+    bool is_narrow = false; /* of unsigned, not int64_t */
 
     static __device__ Local none() { return 0; }
     static __device__ Local join(Local a, Local b) { return a + b; }
     static __device__ void to_shared(Local *cell, Local n) { atomicAdd(cell, n); }
-    __device__ void to_global(int64_t cell, Local n) const { atomic_add(table + cell, n); }
+    __device__ void to_global(int64_t cell, Local n) const {
+        if (is_narrow)
+            atomicAdd(global<unsigned>(static_cast<char *>(table)) + cell, unsigned(n));
+        else
+            atomic_add(static_cast<int64_t *>(table) + cell, n);
+    }
 };
 
 /* Sum is double, or unsigned. */
@@ -49,16 +59,10 @@ struct Adding {
     __device__ void to_global(int64_t cell, Sum x) const { add_to_global(table + cell, x); }
 };
 
-__device__ inline unsigned cell_in_window(const TablePlan &plan, int64_t cell, bool chosen) {
+__device__ inline unsigned cell_in_plan(const TablePlan &plan, int64_t cell, bool chosen) {
     return chosen && uint64_t(cell - plan.first) < plan.cells ? unsigned(cell - plan.first)
                                                               : NO_CELL;
 }
-
-template <class Local>
-struct Sample {
-    unsigned cell;
-    Local value;
-};
 
 template <class Op>
 class Table {
@@ -75,13 +79,13 @@ class Table {
         constexpr int tiles_between_drains = 32;
         clear();
         int tiles = 0;
-        for (int64_t tile = int64_t(blockIdx.x) * blockDim.x * batch; tile < count;
-             tile += int64_t(gridDim.x) * blockDim.x * batch) {
+        for (int64_t tile = int64_t(blockIdx.x) * blockDim.x * batch; tile < count;) {
             take(tile + warp() * WARP * batch);
+            const unsigned rounds = !shares_tiles() ? 1 : tiles ? gridDim.y : 1 + blockIdx.y;
+            tile += int64_t(rounds * gridDim.x) * (blockDim.x * batch);
             if (!plan.copies && ++tiles % tiles_between_drains == 0)
                 drain_cache();
         }
-        commit(run_cell, run);
         if (plan.copies) {
             drain_copies();
             return;
@@ -91,68 +95,118 @@ class Table {
             drain_fields();
     }
 
-    /* For a whole warp; sample(k) gives a Sample. */
-    template <int N, class Sampler>
-    __device__ void add(Sampler sample) {
+    /* Whether this row of the grid is the one to speak for the tile that is about to be added. */
+    __device__ bool owns_tile() const { return blockIdx.y == 0 || shares_tiles(); }
+
+    /* For the whole block, once for each tile. value(k) is what the sample of cell[k] brings. */
+    template <int N, class Value>
+    __device__ __forceinline__ void add(unsigned (&cell)[N], Value value) {
         if (COUNTS && plan.copies) {
             /* The hardware combines the lanes that add one to the same word. */
-#pragma unroll
-            for (int k = 0; k < N; k++)
-                if (sample(k).cell != NO_CELL)
-                    atomicAdd(dynamic_shared<unsigned>() + sample(k).cell, 1U);
+            each_item<N>([&](int k) {
+                if (cell[k] != NO_CELL)
+                    atomicAdd(dynamic_shared<unsigned>() + cell[k], 1U);
+            });
             return;
         }
-#pragma unroll
-        for (int k = 0; k < N; k++) {
-            const Sample<Local> next = sample(k);
-            const bool ends_run = next.cell != NO_CELL && next.cell != run_cell;
-            commit(ends_run ? run_cell : NO_CELL, run);
-            /* Lanes that part ways in there do not come together by themselves. */
-            __syncwarp();
-            run_cell = ends_run ? next.cell : run_cell;
-            if (next.cell != NO_CELL)
-                run = Op::join(ends_run ? Op::none() : run, next.value);
-        }
+        if (gridDim.y > 1 && share() != Share::tiles)
+            keep_own_share(cell);
+        const bool in_runs = come_in_runs(cell[0]);
+        join_busiest<Op>(cell, value, [&](unsigned busy, Local joined) { commit(busy, joined); });
+        if (in_runs)
+            return add_runs(cell, value);
+        each_item<N>([&](int k) { commit(cell[k], value(k)); });
     }
 
-    /* One sample, past the thread's run. */
+    /* For a whole warp. */
     __device__ void commit(unsigned cell, Local value) {
-        if (cell == NO_CELL)
-            return;
-        if constexpr (COUNTS)
-            count(cell, value);
-        else if (plan.copies)
-            Op::to_shared(values() + cell * plan.copies + (lane() & (plan.copies - 1)), value);
-        else
-            through_cache(cell, value);
+        if (cell != NO_CELL) {
+            if constexpr (COUNTS)
+                count(cell, value);
+            else if (plan.copies)
+                Op::to_shared(values() + cell * plan.copies + (lane() & (plan.copies - 1)), value);
+            else
+                through_cache(cell, value);
+        }
+        /* Lanes that part ways in there do not come together by themselves. */
+        __syncwarp();
     }
 
   private:
+    /* What the rows of the grid share out. Samples that keep close to each other need no windows,
+     * and are read only once. The blocks of a column decide alike, from the same first tile. */
+    enum class Share { undecided, cells, tiles };
+
     const TablePlan &plan;
     Op op;
-    /* A thread's latest samples, while they go to one cell. */
-    unsigned run_cell = NO_CELL;
-    Local run = Op::none();
 
-    static __device__ Local *values() {
-        return dynamic_shared<Local>();
+    static __device__ Share &share() {
+        __shared__ Share of_block;
+        return of_block;
     }
+
+    static __device__ bool shares_tiles() { return gridDim.y > 1 && share() == Share::tiles; }
+
+    __device__ unsigned window_start() const { return blockIdx.y * plan.window; }
+
+    template <int N>
+    __device__ void keep_own_share(unsigned (&cell)[N]) {
+        constexpr unsigned close = 1024;
+        if (share() == Share::undecided) {
+            const unsigned before = from_lane(cell[0], lane() - 1);
+            const bool is_pair = both(cell[0] != NO_CELL, before != NO_CELL);
+            const int pairs = __syncthreads_count(is_pair);
+            const int near = __syncthreads_count(is_pair && cell[0] - before + close < 2 * close);
+            if (threadIdx.x == 0)
+                share() = 2 * near > pairs ? Share::tiles : Share::cells;
+            __syncthreads();
+        }
+        const unsigned kept = share() == Share::cells ? plan.window : blockIdx.y ? 0 : plan.cells;
+        each_item<N>([&](int k) { cell[k] = cell[k] - window_start() < kept ? cell[k] : NO_CELL; });
+    }
+
+    template <int N, class Value>
+    __device__ __forceinline__ void add_runs(const unsigned (&cell)[N], Value value) {
+        Local run = Op::none();
+        each_item<N>([&](int k) {
+            const bool goes_on = k + 1 < N && cell[k] == cell[(k + 1) % N];
+            unsigned ending = goes_on ? NO_CELL : cell[k];
+            Local joined = Op::join(run, value(k));
+            run = goes_on ? joined : Op::none();
+            join_runs<Op>(ending, joined);
+            commit(ending, joined);
+        });
+    }
+
+    static __device__ Local *values() { return dynamic_shared<Local>(); }
     static __device__ unsigned *tags() {
         return dynamic_shared<unsigned>(CACHE_ENTRIES * sizeof(Local));
     }
-    static __device__ unsigned *fields() {
-        return tags() + CACHE_ENTRIES;
+    static __device__ unsigned *fields() { return tags() + CACHE_ENTRIES; }
+
+    /* The last window may be short. */
+    __device__ unsigned field_count() const {
+        return min(plan.fields.cells, plan.cells - window_start());
     }
-    __device__ unsigned field_words() const {
-        return (plan.packed * plan.field_bits + 31) / 32;
+
+    struct Field {
+        unsigned *word, shift;
+    };
+
+    __device__ Field field_of(unsigned in_window) const {
+        const unsigned word = __umulhi(in_window, plan.fields.inverse);
+        return {fields() + word, (in_window - word * plan.fields.per_word) * plan.fields.bits};
     }
 
     __device__ void clear() {
         const unsigned size = plan.copies ? plan.copies * plan.cells : CACHE_ENTRIES;
         for (unsigned i = threadIdx.x; i < size; i += blockDim.x)
             values()[i] = Op::none();
-        for (unsigned i = threadIdx.x; !plan.copies && i < size + field_words(); i += blockDim.x)
+        for (unsigned i = threadIdx.x; !plan.copies && i < size + plan.fields.words;
+             i += blockDim.x)
             tags()[i] = i < CACHE_ENTRIES ? NO_CELL : 0;
+        if (threadIdx.x == 0)
+            share() = Share::undecided;
         __syncthreads();
     }
 
@@ -168,23 +222,25 @@ class Table {
     /* A field that overflows carries into its neighbours. Whatever each field
      * then fails to hold, or holds too much, is passed on, so no count is lost. */
     __device__ void count(unsigned cell, int n) {
-        const unsigned largest = (1U << plan.field_bits) - 1;
-        unsigned before = 0, after = 0;
-        if (cell < plan.packed && unsigned(n) <= largest) {
-            const unsigned bit = cell * plan.field_bits, added = unsigned(n) << bit % 32;
-            const unsigned word = atomicAdd(fields() + bit / 32, added);
-            before = word >> bit % 32;
-            after = (word + added) >> bit % 32;
+        const unsigned bits = plan.fields.bits, largest = (1U << bits) - 1;
+        unsigned before = 0, after = 0, shift = 0;
+        if (cell - window_start() < plan.fields.cells && unsigned(n) <= largest) {
+            const Field field = field_of(cell - window_start());
+            const unsigned added = unsigned(n) << field.shift, word = atomicAdd(field.word, added);
+            before = word >> field.shift;
             if ((before & largest) + n <= largest)
                 return;
+            after = (word + added) >> field.shift;
+            shift = field.shift;
         }
 #pragma unroll 1
         do {
             through_cache(cell, n - int(after & largest) + int(before & largest));
-            before >>= plan.field_bits;
-            after >>= plan.field_bits;
+            before >>= bits;
+            after >>= bits;
+            shift += bits;
             n = 0;
-        } while (before != after && ++cell < plan.packed);
+        } while (before != after && shift + bits <= 32 && ++cell - window_start() < field_count());
     }
 
     __device__ void merge(unsigned cell, Local value) {
@@ -215,15 +271,22 @@ class Table {
     }
 
     __device__ void drain_fields() {
-        for (unsigned cell = threadIdx.x; cell < plan.packed; cell += blockDim.x) {
-            const unsigned bit = cell * plan.field_bits;
-            merge(cell, int(fields()[bit / 32] >> bit % 32 & ((1U << plan.field_bits) - 1)));
+        const CountFields &all = plan.fields;
+        for (unsigned w = threadIdx.x; w - lane() < all.words; w += blockDim.x) {
+            if (!__any_sync(ALL_LANES, w < all.words && fields()[w]))
+                continue;
+            const unsigned first = (w - lane()) * all.per_word;
+            for (unsigned i = first + lane(); i < min(first + WARP * all.per_word, field_count());
+                 i += WARP) {
+                const Field field = field_of(i);
+                merge(window_start() + i, int(*field.word >> field.shift & ((1U << all.bits) - 1)));
+            }
         }
     }
 };
 
-/* Runs over a field's strips; strip(first, cell, term) gives each sample's cell
- * in the plan's window, and what it brings. */
+/* Runs over a field's strips; strip(first, is_owned, cell, term) gives each sample's cell among the
+ * plan's, and what it brings. Several rows may read a strip, and one owns it. */
 template <class Term, class Op, class Strip>
 __device__ __forceinline__ void fill_table(const TablePlan &plan, Op op, int64_t count,
                                            Strip strip) {
@@ -232,27 +295,27 @@ __device__ __forceinline__ void fill_table(const TablePlan &plan, Op op, int64_t
     table.template fill<ITEMS>(count, [&](int64_t first) {
         unsigned cell[ITEMS];
         Term term[ITEMS];
-        strip(first, cell, term);
-        table.template add<ITEMS>([&](int k) { return Sample<Local>{cell[k], Local(term[k])}; });
+        strip(first, table.owns_tile(), cell, term);
+        table.add(cell, [&](int k) { return Local(term[k]); });
     });
 }
 
 /* The same for exact sums of doubles. Each limb is a cell of an integer table,
  * planned here because only the device may know how many there are. */
 template <class Strip>
-__device__ __forceinline__ void fill_limbs(const TablePlan &window, const cuatom_limb_table &exact,
+__device__ __forceinline__ void fill_limbs(const TablePlan &offer, const cuatom_limb_table &exact,
                                            int64_t count, Strip strip) {
     using Op = Adding<uint64_t>;
     constexpr CellKind kind = Op::KIND;
     const cuatom_limb_layout layout = cuatom_limb_layout_of(*exact.bit_range, count);
     const TablePlan plan =
-        plan_table(kind, window.first * layout.limbs, int64_t(window.cells) * layout.limbs, count,
-                   window.blocks, window.bytes);
+        plan_table(kind, offer.first * layout.limbs, int64_t(offer.cells) * layout.limbs, count,
+                   offer.blocks, offer.bytes);
     Table<Op> table(plan, {reinterpret_cast<uint64_t *>(exact.limbs)});
     table.fill<ITEMS>(count, [&](int64_t first) {
         unsigned cell[ITEMS];
         double term[ITEMS];
-        strip(first, cell, term);
+        strip(first, true, cell, term);
 #pragma unroll
         for (int k = 0; k < ITEMS; k++) {
             const cuatom_addend addend = cuatom_limb_addend(&layout, term[k]);
@@ -261,7 +324,6 @@ __device__ __forceinline__ void fill_limbs(const TablePlan &window, const cuatom
             for (int p = 0; p < 3; p++)
                 table.commit(both(cell[k] != NO_CELL, addend.part[p] != 0) ? limb + p : NO_CELL,
                              uint64_t(addend.part[p]));
-            __syncwarp();
         }
     });
 }

@@ -108,11 +108,10 @@ static bool is_out_of_order(const cuatom_walk *walk) {
     return falls;
 }
 
-/* Sorts the dimensions `chosen` of the field by the strides of its data. False if they are in
+/* Sorts the dimensions `chosen` of the field by their strides in `walk`. False if they are in
  * order. */
-static bool sort_dims(cuatom_field *field, const cuatom_view *shape, unsigned chosen,
-                      arrangement *dims) {
-    const cuatom_walk *walk = walk_of(&field->x, dims);
+static bool sort_dims(cuatom_field *field, const cuatom_walk *walk, const cuatom_view *shape,
+                      unsigned chosen, arrangement *dims) {
     if (!is_out_of_order(walk))
         return false;
     for (int d = 0; d < shape->rank; d++)
@@ -136,7 +135,7 @@ void cuatom_follow_memory(cuatom_field *field, const cuatom_view *shape, unsigne
     if (field->x.along.rank == 1)
         return;
     arrangement dims = {.across = false};
-    if (!sort_dims(field, shape, along, &dims))
+    if (!sort_dims(field, &field->x.along, shape, along, &dims))
         return;
     for (int c = 0; c < count; c++)
         rearrange_operand(companions[c], &dims);
@@ -164,9 +163,28 @@ void cuatom_sort_lines(cuatom_field *field, const cuatom_view *shape, unsigned a
     if (field->x.across.rank == 1)
         return;
     arrangement dims = {.across = true};
-    const bool sorted = sort_dims(field, shape, ~along, &dims);
+    const bool sorted = sort_dims(field, &field->x.across, shape, ~along, &dims);
     for (int r = 0; sorted && r < count; r++)
         rearrange_view(results[r], &dims);
+}
+
+static bool runs_along_memory(const cuatom_operand *operand) {
+    for (int d = 0; d < operand->across.rank; d++)
+        if (llabs(operand->across.stride[d]) < llabs(operand->along.stride[0]))
+            return false;
+    return true;
+}
+
+void cuatom_sort_scanned_lines(cuatom_scan_job *job, const cuatom_view *shape, unsigned along,
+                               cuatom_view *total) {
+    const cuatom_operand *leader = runs_along_memory(&job->field.x) ? &job->out : &job->field.x;
+    arrangement dims = {.across = true};
+    if (leader->across.rank == 1 || !sort_dims(&job->field, &leader->across, shape, ~along, &dims))
+        return;
+    rearrange_operand(&job->segments, &dims);
+    rearrange_operand(&job->out, &dims);
+    if (total)
+        rearrange_view(total, &dims);
 }
 
 cuatom_shape cuatom_shape_of(const cuatom_view *view, bool fortran) {

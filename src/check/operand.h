@@ -21,6 +21,11 @@ void cuatom_follow_memory(cuatom_field *field, const cuatom_view *shape, unsigne
 void cuatom_sort_lines(cuatom_field *field, const cuatom_view *shape, unsigned along, int count,
                        cuatom_view *const *results);
 
+/* The same for a scan, by its input, or by its output where the input's order does not matter.
+ * `total` may be NULL. */
+void cuatom_sort_scanned_lines(cuatom_scan_job *job, const cuatom_view *shape, unsigned along,
+                               cuatom_view *total);
+
 cuatom_shape cuatom_shape_of(const cuatom_view *view, bool fortran);
 
 #endif

@@ -86,9 +86,10 @@ static cuatom_status scan(cuatom_call *call, cuatom_op op, const cuatom_view *x,
     call->rounds = cuatom_adds_reals(op, cuatom_type_of(x));
     if (use.checks_only)
         return cuatom_accept(call);
+    cuatom_make_operand(&job.out, out, along);
+    cuatom_sort_scanned_lines(&job, x, along, totals ? &call->output[0].view : NULL);
     CUATOM_TRY(cuatom_start(call));
 
-    cuatom_make_operand(&job.out, out, along);
     job.total = cuatom_dense(totals);
     job.start_at = cuatom_dense(start);
     job.wide_start = cuatom_dense(wide_start);

@@ -5,6 +5,7 @@
 #include <vector>
 
 #include "kernels/plan/histogram.hpp"
+#include "kernels/plan/pack.hpp"
 #include "kernels/plan/particles.hpp"
 #include "kernels/plan/passes.hpp"
 #include "kernels/plan/reduce.hpp"
@@ -78,7 +79,11 @@ void check_reductions(const Gpu &gpu, int64_t a, int64_t b) {
     EXPECT(across.parts == 1 || across.parts * b <= gpu.tuning.waves * gpu.resident_threads());
     EXPECT(across.joining_blocks_per_line() == 1 ||
            across.joining_blocks_per_line() * b <= CONTROL_SLOTS);
-    const Teams along = teams_for_short_lines(field_of(a, b, false));
+    cuatom_reduce_job job{};
+    job.field = field_of(a, b, false);
+    const TinyLines tiny(gpu, job.field);
+    EXPECT(tiny.lines_per_warp * a <= tiny.elements && tiny.elements % (2 * STRIP) == 0);
+    const Teams along = teams_for_short_lines(gpu, job);
     EXPECT(WARP % along.lanes == 0 && along.rows * along.row_length == a);
 }
 
@@ -99,8 +104,7 @@ void check_passes(const Gpu &gpu, int64_t a, int64_t b, bool interleaved) {
 
 void check_scans(const Gpu &gpu, int64_t a, int64_t b) {
     const cuatom_operand x = field_of(a, b, true).x;
-    for (const LineParts parts :
-         {parts_across(gpu, x), wide_parts(gpu, x, 1), wide_parts(gpu, x, WARP)}) {
+    for (const LineParts parts : {wide_parts(gpu, x, 1), wide_parts(gpu, x, WARP)}) {
         EXPECT(parts.piece(0).begin == 0 && parts.piece(parts.threads() - 1).end == a);
         EXPECT(parts.piece(parts.threads() - 1).begin < a);
     }
@@ -121,6 +125,21 @@ void check_scans(const Gpu &gpu, int64_t a, int64_t b) {
     EXPECT(pack.tiles == divide_up(a * b, int64_t(pack.warps) * pack.slab));
 }
 
+void check_bundles(const Gpu &gpu, int64_t a, int64_t b) {
+    for (const int slot : {4, 8})
+        for (const bool computing : {false, true})
+            for (const bool are_cuts : {false, true}) {
+                const Bundles plan(gpu, field_of(a, b, true).x, a, slot, computing, are_cuts);
+                EXPECT(plan.pieces == divide_up(a, int64_t(plan.rows) * bundle_row(slot)));
+                EXPECT(plan.bundles == divide_up(b, plan.width));
+                EXPECT(plan.width * plan.rows <= plan.threads);
+                EXPECT(plan.threads <= with_registers(TILE_WARPS, computing) * WARP);
+                EXPECT(plan.chain_rows() % WARP == 0 ||
+                       (WARP % plan.chain_rows() == 0 && plan.steps() == 1));
+                EXPECT(plan.shared_bytes() <= gpu.shared_for_each_of(TILES_PER_MULTIPROCESSOR));
+            }
+}
+
 /* For a samples and b cells. */
 void check_tables(const Gpu &gpu, int64_t a, int64_t b) {
     AxisPlan axis{};
@@ -131,9 +150,14 @@ void check_tables(const Gpu &gpu, int64_t a, int64_t b) {
     for (const CellKind kind :
          {CellKind{4, 8, true}, CellKind{8, 8, false}, CellKind{16, 16, false}}) {
         int64_t covered = 0;
-        for_windows(gpu, {kind, b, a, 0, ITEMS, room}, [&](const TablePlan &plan) {
+        for_launches(gpu, {kind, b, a, 0, ITEMS, room}, [&](const TablePlan &plan) {
             EXPECT(plan.first == covered && plan.cells <= INT32_MAX);
-            EXPECT(plan.bytes <= room && plan.packed <= plan.cells);
+            EXPECT(plan.bytes <= room && plan.fields.cells <= plan.window);
+            EXPECT(plan.window == divide_up(plan.cells, plan.windows));
+            EXPECT(plan.windows == 1 || plan.copies == 0);
+            const CountFields &fields = plan.fields;
+            const uint64_t last = fields.cells - 1;
+            EXPECT(fields.cells == 0 || last * fields.inverse >> 32 == fields.words - 1);
             EXPECT(divide_up(a, plan.blocks) <= INT32_MAX);
             covered += plan.cells;
             return CUATOM_SUCCESS;
@@ -147,7 +171,7 @@ void check_tables(const Gpu &gpu, int64_t a, int64_t b) {
            sort.shared_bytes() <= gpu.shared_for_each_of(TILES_PER_MULTIPROCESSOR));
     EXPECT(int64_t(sort.chunks) * sort.tiles_per_chunk * sort.warps * WARP * ParticlePlan::KEYS >=
            a);
-    EXPECT(b >> (sort.passes * DIGIT_BITS) == 0);
+    EXPECT(b >> sort.low_bits < MOST_DIGITS && sort.low_bits <= (sort.passes - 1) * DIGIT_BITS);
     EXPECT(int64_t(sort.chunks) * MOST_DIGITS <= LONGEST_SCAN_WITHOUT_SCRATCH);
 }
 
@@ -158,19 +182,17 @@ void check_choices(const Gpu &gpu) {
         memset(&job, 0, sizeof job);
         job.op = CUATOM_OP_SUM;
         job.field = field_of(a, b, interleaved);
+        job.out = job.field.x;
         EXPECT(strcmp(choose(SCAN_VARIANTS, gpu, job).name, name) == 0);
     };
     expect_scan(MB, 1, false, "scan.plain_tiles");
-    expect_scan(MB, 3, true, "scan.tiles");
+    expect_scan(MB, 3, true, "scan.bundles");
     expect_scan(100, 120000, true, gpu.multiprocessors <= 108 ? "scan.even_lines" : "scan.across");
 
     const int64_t a = 1LL << 28, b = 4LL * MB;
-    cuatom_histogram_job job{};
-    job.field = field_of(a, 1, false);
-    job.cells = b;
-    job.axis[0].bins.even = cuatom_even_bins_of(0, 1, b);
-    EXPECT(choose(HISTOGRAM_VARIANTS, gpu, job).way ==
-           (gpu.cache_bytes < 64 * MB ? HistogramWay::narrow_plain : HistogramWay::plain));
+    const TableWork work{{8, 8, false}, b, a, 0, ITEMS, gpu.shared_per_block};
+    const bool outgrows_cache = gpu.cache_bytes < 64 * MB, is_hopeless = gpu.cache_bytes < 8 * MB;
+    EXPECT((plan_launch(gpu, work, 0, b).windows > 1) == (outgrows_cache && !is_hopeless));
 }
 
 } // namespace
@@ -188,6 +210,7 @@ int main() {
                 check_passes(gpu, a, b, false);
                 check_passes(gpu, a, b, true);
                 check_scans(gpu, a, b);
+                check_bundles(gpu, a, b);
             }
     }
     printf("%d checks, %d failed\n", checks, failures);

@@ -1,6 +1,8 @@
 #include "variant_names.h"
 
+#include "kernels/plan/copy.hpp"
 #include "kernels/plan/histogram.hpp"
+#include "kernels/plan/pack.hpp"
 #include "kernels/plan/passes.hpp"
 #include "kernels/plan/reduce.hpp"
 #include "kernels/plan/scan.hpp"
@@ -14,6 +16,8 @@ void for_each_variant_name(void (*visit)(const char *name)) {
     list(cuatom::REDUCE_VARIANTS);
     list(cuatom::MANY_VARIANTS);
     list(cuatom::SCAN_VARIANTS);
+    list(cuatom::PACK_VARIANTS);
+    list(cuatom::COPY_VARIANTS);
     list(cuatom::HISTOGRAM_VARIANTS);
     list(cuatom::SCATTER_VARIANTS);
 }

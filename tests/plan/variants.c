@@ -28,7 +28,8 @@ typedef struct sized_call {
     int64_t extent[2];
     int dim; /* from 1; 0 for the whole array */
     bool exact;
-    int64_t cells;           /* bins or slots */
+    enum { AS_STORED, SWAPPED, PER_MIDDLE } seen; /* the last parts the first dimension in two */
+    int64_t cells;                                /* bins or slots */
     const char *if_computed; /* the variant for an expression, where that differs */
 } sized_call;
 
@@ -38,13 +39,25 @@ static const sized_call calls[] = {
     {"reduce.dense", "dense", SUM, CUATOM_F64, {M, 1}, .if_computed = "reduce.long_lines"},
     {"reduce.checksum", "stored", CHECKSUM, CUATOM_F32, {M, 1}, .dim = 0},
     {"reduce.interleaved", "stored", SUM, CUATOM_I32, {100, 3000}, .dim = 2},
-    {"reduce.short_lines", "stored", SUM, CUATOM_F32, {100, 3000}, .dim = 1},
+    {"reduce.tiny_interleaved",
+     "stored",
+     SUM,
+     CUATOM_F32,
+     {M, 3},
+     .dim = 2,
+     .if_computed = "reduce.interleaved"},
+    {"reduce.narrow_rows", "stored", SUM, CUATOM_F64, {300, 3000}, .seen = PER_MIDDLE},
+    {"reduce.tiny_lines", "stored", SUM, CUATOM_F32, {3, M}, .dim = 1},
+    {"reduce.short_lines", "stored", SUM, CUATOM_F32, {200, 3000}, .dim = 1},
     {"reduce.long_lines", "stored", SUM, CUATOM_I64, {M / 4, 3}, .dim = 1},
     {"many.fields", "stored", EXTREMA, CUATOM_F32, {M, 1}, .if_computed = "many.passes"},
     {"scan.even_lines", "even", SCAN, CUATOM_F64, {M, 3}, .dim = 2, .if_computed = "scan.across"},
-    {"scan.across", "stored", SCAN, CUATOM_I64, {100, 3000}, .dim = 2},
+    {"scan.across", "stored", SCAN, CUATOM_I64, {3000, 10}, .dim = 2},
+    {"scan.bundles", "stored", SCAN, CUATOM_I64, {100, 3000}, .dim = 2},
+    {"scan.bundles", "stored", SCAN, CUATOM_F64, {100, 3000}, .seen = SWAPPED},
     {"scan.plain_tiles", "stored", SCAN, CUATOM_F32, {M, 1}, .if_computed = "scan.tiles"},
     {"scan.tiles", "stored", SCAN, CUATOM_I32, {100, 3000}, .dim = 1},
+    {"pack.bundles", "stored", PACK, CUATOM_F64, {3000, 100}, .seen = SWAPPED},
     {"pack.tiles", "stored", PACK, CUATOM_F32, {M, 1}, .dim = 0},
     {"histogram.few_plain",
      "dense",
@@ -76,7 +89,8 @@ static const sized_call calls[] = {
     {"scatter.wide_sums", "stored", SCATTER_SUM, CUATOM_I64, {M, 1}, .cells = 64},
     {"scatter.hashed_sums", "stored", SCATTER_SUM, CUATOM_F32, {5000, 1}, .cells = M},
     {"particles.radix", "stored", BIN_PARTICLES, CUATOM_I32, {M, 1}, .cells = 1000},
-    {"copy.strips", "stored", COPY, CUATOM_F32, {1000, 1000}, .dim = 0},
+    {"copy.bundles", "stored", COPY, CUATOM_F32, {1000, 1000}, .if_computed = "copy.strips"},
+    {"copy.strips", "stored", COPY, CUATOM_F32, {3, 1000}, .dim = 0},
 };
 
 static int64_t count_of_call(const sized_call *call) {
@@ -108,6 +122,17 @@ static cuatom_view filled(const sized_call *call, cuatom_memory memory, cuatom_t
     return to;
 }
 
+enum { NARROW_ROW = 3 };
+
+static cuatom_view as_seen(const sized_call *call, cuatom_view x) {
+    const int64_t parted[] = {NARROW_ROW, x.extent[0] / NARROW_ROW, x.extent[1]};
+    if (call->seen == SWAPPED) {
+        x.stride[1] = x.stride[0];
+        x.stride[0] *= x.extent[1];
+    }
+    return call->seen == PER_MIDDLE ? cuatom_view_array(x.data, call->type, 3, parted) : x;
+}
+
 static cuatom_status make_call(const sized_call *call, const cuatom_view *x,
                                const cuatom_view *slot, void *out) {
     cuatom_options options = CUATOM_OPTIONS_INIT;
@@ -122,6 +147,11 @@ static cuatom_status make_call(const sized_call *call, const cuatom_view *x,
     case SUM:
         result = call->dim ? cuatom_view_vector(out, call->type, call->extent[2 - call->dim])
                            : cuatom_view_scalar(out, call->type);
+        if (call->seen == PER_MIDDLE) {
+            options.flags = CUATOM_PER_DIM;
+            options.dim = 1;
+            result = cuatom_view_vector(out, call->type, call->extent[0] / NARROW_ROW);
+        }
         return cuatom_reduce(NULL, CUATOM_OP_SUM, x, &options, &result, NULL);
     case CHECKSUM:
         return cuatom_checksum(NULL, x, NULL, out);
@@ -159,7 +189,7 @@ static cuatom_status make_call(const sized_call *call, const cuatom_view *x,
 static void *result_in(const sized_call *call, cuatom_memory memory, bool computed,
                        log_entry *log) {
     const int64_t bytes = result_bytes(call);
-    const cuatom_view x = filled(call, memory, call->type, "i - i/7*7");
+    const cuatom_view x = as_seen(call, filled(call, memory, call->type, "i - i/7*7"));
     const cuatom_view slot = filled(call, memory, CUATOM_I32, "i - i/61*61");
     void *out = NULL, *result = calloc((size_t)bytes, 1);
     cuatom_expression *same = NULL;

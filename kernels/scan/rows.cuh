@@ -1,0 +1,156 @@
+/* How a thread scans its row of consecutive elements, which waits in shared memory. */
+#ifndef CUATOM_KERNELS_SCAN_ROWS_CUH
+#define CUATOM_KERNELS_SCAN_ROWS_CUH
+
+#include "kernels/scan/scan.cuh"
+
+namespace cuatom {
+
+/* For the elements of a thread's row, a bit each. */
+struct Marks {
+    uint64_t chosen, heads, line_ends;
+    int64_t line;
+};
+
+__device__ inline uint64_t in_any_lane(uint64_t bits) {
+    return from_lane(fold_lanes(bits, WARP, [](uint64_t a, uint64_t b) { return a | b; }), 0);
+}
+
+/* Scans a row of reals a few at a time, and calls scan_one(k) where that fails or is `barred`. */
+template <class S, class T, class Depth, class ScanOne>
+__device__ __forceinline__ void scan_in_groups(RealSum<Depth> &running, Word<T> *row,
+                                               uint64_t barred, bool exclusive, ScanOne scan_one) {
+    constexpr int group = S::ROW % 3 == 0 ? 3 : 5;
+    static_assert(S::ROW % group == 0);
+#pragma unroll 1
+    for (int first = 0; first < S::ROW; first += group, barred >>= group) {
+        const bool is_open = barred % (1U << group) == 0;
+        if (is_open && running.has_special()) {
+            running.template scan_specials<T, group>(row + first, exclusive);
+            continue;
+        }
+        if (is_open && (exclusive ? running.template scan_quickly<T, group, true>(row + first)
+                                  : running.template scan_quickly<T, group, false>(row + first)))
+            continue;
+#pragma unroll 1
+        for (int k = first; k < first + group; k++)
+            scan_one(k);
+    }
+}
+
+/* Turns the terms of a thread's row, of which `left` exist, into their results. False if one cannot
+ * be trusted. Either the row `ends_line`, or its marks say where lines end. */
+template <class Op, class S, bool plain, class Slot>
+__device__ __forceinline__ bool scan_row(Slot *row, int left, typename Op::Value carry,
+                                         const Marks &marks, const ScanRules &rules,
+                                         bool ends_line) {
+    constexpr int unrolled = plain ? S::UNROLL : 3;
+    typename Op::Row running = Op::row(carry);
+    int64_t line = marks.line;
+    bool failed = false;
+    const auto scan_one = [&](int k) {
+        if (marks.heads >> k & 1)
+            running = Op::row(Op::start(rules));
+        row[k] = bit_cast<Slot>(
+            advance<Op>(running, bit_cast<typename Op::Term>(row[k]), rules, k < left, failed));
+        if (marks.line_ends >> k & 1)
+            failed |= !Op::store_total(line++, running, rules);
+    };
+    if constexpr (Op::estimates) {
+        scan_in_groups<S, typename Op::Term>(running, row,
+                                             plain ? 0 : in_any_lane(marks.heads | marks.line_ends),
+                                             rules.exclusive, scan_one);
+    } else {
+#pragma unroll unrolled
+        for (int k = 0; k < S::ROW; k++)
+            scan_one(k);
+    }
+    if (ends_line && rules.total)
+        failed |= !Op::store_total(line, running, rules);
+    return !failed;
+}
+
+/* Floats go without the middle double, which will not do for prefixes that cancel to almost
+ * nothing. So a row's sum that lost anything is taken again with it, and so are the prefixes of
+ * such a row, or after such a carry, if they can come near zero. Joined lines and segments go
+ * without, since what one loses does not reach the next. */
+using DeepFloats = RealScan<float, double>;
+
+template <int ROW>
+__device__ cuatom_estimate deep_sum(const Word<float> *row, uint64_t heads) {
+    DeepFloats::Row sum;
+    constexpr int unrolled = ROW % 5 == 0 ? 5 : 4;
+#pragma unroll unrolled
+    for (int k = 0; k < ROW; k++) {
+        if (heads >> k & 1)
+            sum = {};
+        sum.add(bit_cast<float>(row[k]));
+    }
+    return sum.estimate();
+}
+
+__device__ inline bool needs_depth(cuatom_estimate carry, bool row_lost, float magnitudes) {
+    const bool has_low_bits = row_lost || carry.middle != 0 || carry.down != 0 || carry.up != 0;
+    const double size = fabs(carry.high + carry.middle);
+    return __any_sync(ALL_LANES, has_low_bits && size < 2 * magnitudes);
+}
+
+enum class Rows {
+    plain, /* of a sum of one line, with no selection and no segments */
+    of_joined_lines,
+    of_bundle
+};
+
+/* S has the row's length. */
+template <class Op, class S, Rows kind>
+class RowScan {
+    using Slot = Word<typename Op::Out>;
+
+  public:
+    typename Op::Value sum; /* from the last head on */
+
+    /* term(slot, k) gives each term, and has to leave it in the slot. */
+    template <class Term>
+    __device__ __forceinline__ RowScan(Slot *row, uint64_t heads, Term term) : row(row) {
+        constexpr int unrolled = kind == Rows::of_joined_lines ? 3 : S::UNROLL;
+        typename Op::Row own = Op::row(Op::none());
+#pragma unroll unrolled
+        for (int k = 0; k < S::ROW; k++) {
+            const typename Op::Term next = term(row[k], k);
+            if (heads >> k & 1)
+                own = Op::row(Op::none());
+            Op::add(own, next);
+            if constexpr (MAY_DEEPEN)
+                magnitudes += fabsf(next);
+        }
+        sum = Op::value(own);
+        if constexpr (MAY_DEEPEN) {
+            has_lost = !cuatom_is_exact(sum);
+            if (has_lost)
+                sum = deep_sum<S::ROW>(row, heads);
+        }
+    }
+
+    /* For a whole warp; as scan_row, from the fold of what comes `before` the row. */
+    __device__ __forceinline__ bool finish(typename Op::Value before, int left, const Marks &marks,
+                                           const ScanRules &rules, bool ends_line) const {
+        constexpr bool plain = kind == Rows::plain;
+        const auto carry = Op::join(Op::start(rules), before);
+        if constexpr (MAY_DEEPEN)
+            if (needs_depth(carry, has_lost, magnitudes))
+                return scan_row<DeepFloats, S, plain>(row, left, carry, marks, rules, ends_line);
+        return scan_row<Op, S, plain>(row, left, carry, marks, rules, ends_line);
+    }
+
+  private:
+    static constexpr bool MAY_DEEPEN =
+        kind != Rows::of_joined_lines && std::is_same<Op, RealScan<float>>::value;
+
+    Slot *row;
+    float magnitudes = 0;
+    bool has_lost = false;
+};
+
+} // namespace cuatom
+
+#endif
