@@ -135,44 +135,47 @@ static bool may_beat(int64_t key, const cuatom_cpu_batch *batch, int flip) {
 
 /* ---- Ties ---- */
 
-/* Evenly spaced elements of a batch. */
-typedef struct run {
-    int from, apart, count;
-} run;
-
-/* The run's first selected element that has this value, or any if it is NaN; else its count. Among
- * neighbours no branch depends on the data, since short lines would mispredict it. */
+/* Of `count` elements that are `apart` from each other, the first selected one that has this value,
+ * or any if it is NaN; else `count`. Among neighbours no branch depends on the data, since short
+ * lines would mispredict it. */
 #define FIRST_EQUAL(suffix, T, TYPE)                                                               \
-    CUATOM_CPU_SIMD int first_equal_##suffix(const cuatom_cpu_batch *batch, T value, run among) {  \
-        const T *x = (const T *)batch->x + among.from;                                             \
-        const uint8_t *selected = batch->selected ? batch->selected + among.from : NULL;           \
-        const int length = among.count, any = value != value;                                      \
-        int first = length;                                                                        \
-        if (among.apart > 1) {                                                                     \
-            for (int i = 0, at = 0; i < length; i++, at += among.apart)                            \
-                if (((x[at] == value) | any) && (!selected || selected[at]))                       \
-                    return i;                                                                      \
-            return length;                                                                         \
-        }                                                                                          \
-        for (int i = 0; !selected && i < length; i++) {                                            \
-            const int own = (x[i] == value) | any ? i : length;                                    \
+    CUATOM_CPU_SIMD int first_equal_##suffix(const T *x, const uint8_t *selected, int count,       \
+                                             T value) {                                            \
+        const int any = value != value;                                                            \
+        int first = count;                                                                         \
+        for (int i = 0; !selected && i < count; i++) {                                             \
+            const int own = (x[i] == value) | any ? i : count;                                     \
             first = own < first ? own : first;                                                     \
         }                                                                                          \
-        for (int i = 0; selected && i < length; i++) {                                             \
-            const int own = ((x[i] == value) | any) & selected[i] ? i : length;                    \
+        for (int i = 0; selected && i < count; i++) {                                              \
+            const int own = ((x[i] == value) | any) & selected[i] ? i : count;                     \
             first = own < first ? own : first;                                                     \
         }                                                                                          \
         return first;                                                                              \
+    }                                                                                              \
+    static inline int first_in_run_##suffix(const T *x, const uint8_t *selected, int apart,        \
+                                            int count, T value) {                                  \
+        if (apart == 1)                                                                            \
+            return first_equal_##suffix(x, selected, count, value);                                \
+        for (int i = 0, at = 0; i < count; i++, at += apart)                                       \
+            if ((x[at] == value || value != value) && (!selected || selected[at]))                 \
+                return i;                                                                          \
+        return count;                                                                              \
     }
 CUATOM_TYPES(FIRST_EQUAL)
 
-static int first_tie(const cuatom_cpu_batch *batch, int64_t key, int flip, run among) {
+CUATOM_CPU_TEMPLATE int first_tie(const cuatom_cpu_batch *batch, int64_t key, int flip, int from,
+                                  int apart, int count) {
     const cuatom_number value = cuatom_key_number(key, batch->type, flip, false);
+    const void *x = (const char *)batch->x + (int64_t)from * cuatom_type_size(batch->type);
+    const uint8_t *selected = batch->selected ? batch->selected + from : NULL;
     if (!cuatom_is_real(batch->type))
-        return batch->type == CUATOM_I32 ? first_equal_i32(batch, (int32_t)value.integer, among)
-                                         : first_equal_i64(batch, value.integer, among);
-    return batch->type == CUATOM_F32 ? first_equal_f32(batch, (float)value.real, among)
-                                     : first_equal_f64(batch, value.real, among);
+        return batch->type == CUATOM_I32
+                   ? first_in_run_i32(x, selected, apart, count, (int32_t)value.integer)
+                   : first_in_run_i64(x, selected, apart, count, value.integer);
+    return batch->type == CUATOM_F32
+               ? first_in_run_f32(x, selected, apart, count, (float)value.real)
+               : first_in_run_f64(x, selected, apart, count, value.real);
 }
 
 /* The earliest own place of an element that ties with `key`, or `bound` if none is before that.
@@ -196,7 +199,7 @@ static int64_t earliest_tie(const cuatom_cpu_batch *batch, int64_t key, int flip
                 continue;
             const int64_t last = cuatom_cpu_least(cuatom_cpu_quotient(end - 1 - i, apart),
                                                   cuatom_cpu_quotient(bound - 1 - place, stride));
-            const int found = first_tie(batch, key, flip, (run){(int)i, (int)apart, (int)last + 1});
+            const int found = first_tie(batch, key, flip, (int)i, (int)apart, (int)last + 1);
             bound = found <= last ? place + found * stride : bound;
         }
     }
@@ -205,21 +208,16 @@ static int64_t earliest_tie(const cuatom_cpu_batch *batch, int64_t key, int flip
 
 /* ---- Challenges ---- */
 
-/* Whether the batch has places before the winner's, so that a tie would be enough. */
-static bool may_precede(const cuatom_candidate *best, const cuatom_cpu_batch *batch) {
-    const cuatom_walk *places = batch->field->places;
-    return places && cuatom_cpu_earliest_place(places, &batch->span) < best->index;
-}
-
 /* Only keys below the bar can change `best`. False if a quick look would be in vain: where the last
  * batch won, the data are probably falling and this one will too. */
-static inline bool find_bar(const cuatom_candidate *best, const cuatom_cpu_batch *batch,
-                            int64_t origin, int64_t *bar) {
+CUATOM_CPU_TEMPLATE bool find_bar(const cuatom_walk *places, const cuatom_candidate *best,
+                                  const cuatom_cpu_batch *batch, int64_t origin, int64_t *bar) {
     *bar = best->key;
-    if (!batch->field->places)
+    if (!places)
         return best->index < origin + batch->span.first - batch->span.length;
-    if (!may_precede(best, batch))
+    if (cuatom_cpu_earliest_place(places, &batch->span) >= best->index)
         return true;
+    /* A tie may be enough, but a quick look cannot tell one NaN from the next. */
     const int64_t nan_key =
         (cuatom_type_size(batch->type) == sizeof(int32_t) ? INT32_MAX : INT64_MAX) - 1;
     if (best->key >= nan_key)
@@ -234,7 +232,7 @@ static inline bool find_real_bar(const cuatom_candidate *best, const cuatom_cpu_
     int64_t key;
     if (!best)
         return true;
-    if (!find_bar(best, batch, origin, &key))
+    if (!find_bar(batch->field->places, best, batch, origin, &key))
         return false;
     *bar = cuatom_key_number(key, batch->type, flip, false).real;
     return key != 0;
@@ -251,21 +249,34 @@ bool cuatom_cpu_is_dull(const cuatom_candidate *least, const cuatom_candidate *m
     return !any_outside_f64(batch, low, high);
 }
 
-bool cuatom_cpu_challenge(cuatom_candidate *best, const cuatom_cpu_batch *batch, int flip,
-                          int64_t origin) {
+CUATOM_CPU_TEMPLATE bool challenge(const cuatom_walk *places, cuatom_candidate *best,
+                                   const cuatom_cpu_batch *batch, int flip, int64_t origin) {
     int64_t bar;
-    const bool real = cuatom_is_real(batch->type), looks = find_bar(best, batch, origin, &bar);
+    const bool looks = find_bar(places, best, batch, origin, &bar);
     if (batch->count == 0 || (looks && !may_beat(bar, batch, flip)))
         return false;
     cuatom_candidate challenger = {lowest_key(batch, flip, looks ? &no_forecast : &batch->ahead),
                                    origin + batch->span.first};
+    const bool real = cuatom_is_real(batch->type);
     const int64_t own = CUATOM_TIE_KEY(challenger.key, real),
                   held = CUATOM_TIE_KEY(best->key, real);
-    if (batch->field->places && own <= held)
+    if (places && own <= held)
         challenger.index =
             earliest_tie(batch, challenger.key, flip, own < held ? CUATOM_NOWHERE : best->index);
     *best = cuatom_better(*best, challenger, real);
     return true;
+}
+
+/* Out of line, so that short lines in order do not pay for it. */
+static __attribute__((noinline)) bool
+challenge_out_of_order(cuatom_candidate *best, const cuatom_cpu_batch *batch, int flip) {
+    return challenge(batch->field->places, best, batch, flip, 0);
+}
+
+bool cuatom_cpu_challenge(cuatom_candidate *best, const cuatom_cpu_batch *batch, int flip,
+                          int64_t origin) {
+    return batch->field->places ? challenge_out_of_order(best, batch, flip)
+                                : challenge(NULL, best, batch, flip, origin);
 }
 
 bool cuatom_cpu_pin_down(cuatom_candidate *best, const cuatom_cpu_batch *batch, int flip,
@@ -278,8 +289,8 @@ bool cuatom_cpu_pin_down(cuatom_candidate *best, const cuatom_cpu_batch *batch, 
         if (CUATOM_TIE_KEY(key, real) != CUATOM_TIE_KEY(best->key, real))
             return false;
     }
-    const run all = {.apart = 1, .count = batch->span.length};
-    best->index = origin + batch->span.first + first_tie(batch, best->key, flip, all);
+    best->index =
+        origin + batch->span.first + first_tie(batch, best->key, flip, 0, 1, batch->span.length);
     return true;
 }
 

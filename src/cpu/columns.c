@@ -5,14 +5,16 @@
 /* The keys between requests to the cache. */
 enum { STEP = 64 };
 
-/* cuatom_better for line j. */
-CUATOM_CPU_TEMPLATE void lower(int64_t *restrict index, int64_t *restrict best, int64_t j,
-                               int64_t key, bool real, int64_t place) {
+/* cuatom_better for line j. If places are `rising`, a tie wins only where there is no index yet. */
+CUATOM_CPU_TEMPLATE void lower(bool rising, int64_t *restrict index, int64_t *restrict best,
+                               int64_t j, int64_t key, bool real, int64_t place) {
     const int64_t held = best[j];
     if (index) {
         /* The lower zero only ties with the higher. */
         const int64_t own = key + (real & (key == -1)), other = held + (real & (held == -1));
-        const int64_t wins = -(int64_t)((own < other) | ((own == other) & (place < index[j])));
+        const int64_t wins =
+            -(int64_t)(own < held) |
+            -(int64_t)(rising ? index[j] == CUATOM_NOWHERE : (own == other) & (place < index[j]));
         index[j] ^= (index[j] ^ place) & wins;
     }
     best[j] = key < held ? key : held;
@@ -21,16 +23,17 @@ CUATOM_CPU_TEMPLATE void lower(int64_t *restrict index, int64_t *restrict best, 
 /* Reals take half the work of keys. A column starts as a NaN without a sign, and takes no other. So
  * the sign that it holds can stay, which makes +0 give way to -0. */
 #define LOWER_REAL(suffix, T, Bits, SIGN)                                                          \
-    CUATOM_CPU_TEMPLATE void lower_##suffix(int64_t *restrict index, T *restrict low, int64_t j,   \
-                                            T x, int flip, int64_t place) {                        \
+    CUATOM_CPU_TEMPLATE void lower_##suffix(bool rising, int64_t *restrict index, T *restrict low, \
+                                            int64_t j, T x, int flip, int64_t place) {             \
         const T turned = cuatom_from_bits_##suffix(cuatom_bits_##suffix(x) ^ (flip & (SIGN))),     \
                 held = low[j];                                                                     \
         const Bits lower = cuatom_bits_##suffix(held < turned ? held : turned) |                   \
                            (cuatom_bits_##suffix(held) & (SIGN));                                  \
         if (index) {                                                                               \
-            const int64_t wins =                                                                   \
-                -(int64_t)(!(turned >= held) & (turned == turned)) |                               \
-                (-(int64_t)((turned == held) | (held != held)) & -(int64_t)(place < index[j]));    \
+            const int64_t ties = -(int64_t)((turned == held) | (held != held));                    \
+            const int64_t wins = -(int64_t)(!(turned >= held) & (turned == turned)) |              \
+                                 (rising ? -(int64_t)(index[j] == CUATOM_NOWHERE)                  \
+                                         : ties & -(int64_t)(place < index[j]));                   \
             index[j] ^= (index[j] ^ place) & wins;                                                 \
         }                                                                                          \
         low[j] = turned == turned ? cuatom_from_bits_##suffix(lower) : held;                       \
@@ -38,19 +41,19 @@ CUATOM_CPU_TEMPLATE void lower(int64_t *restrict index, int64_t *restrict best, 
 LOWER_REAL(f64, double, int64_t, INT64_MIN)
 LOWER_REAL(f32, float, int32_t, INT32_MIN)
 
-CUATOM_CPU_TEMPLATE void lower_element(int type, int64_t *index, void *best, const void *x,
-                                       int64_t j, int flip, int64_t place) {
+CUATOM_CPU_TEMPLATE void lower_element(int type, bool rising, int64_t *index, void *best,
+                                       const void *x, int64_t j, int flip, int64_t place) {
     if (type == CUATOM_F64)
-        lower_f64(index, best, j, ((const double *)x)[j], flip, place);
+        lower_f64(rising, index, best, j, ((const double *)x)[j], flip, place);
     else if (type == CUATOM_F32)
-        lower_f32(index, best, j, ((const float *)x)[j], flip, place);
+        lower_f32(rising, index, best, j, ((const float *)x)[j], flip, place);
     else
-        lower(index, best, j, cuatom_cpu_key_at(x, type, j, flip), false, place);
+        lower(rising, index, best, j, cuatom_cpu_key_at(x, type, j, flip), false, place);
 }
 
-CUATOM_CPU_TEMPLATE void lower_typed(int type, int64_t *restrict index, void *restrict best,
-                                     const void *restrict x, const cuatom_cpu_batch *batch,
-                                     int flip, int64_t place) {
+CUATOM_CPU_TEMPLATE void lower_typed(int type, bool rising, int64_t *restrict index,
+                                     void *restrict best, const void *restrict x,
+                                     const cuatom_cpu_batch *batch, int flip, int64_t place) {
     const cuatom_cpu_forecast ahead = batch->ahead;
     const int length = batch->span.length, step = CUATOM_CPU_ASKED / cuatom_type_size(type);
     int64_t first = 0;
@@ -58,36 +61,47 @@ CUATOM_CPU_TEMPLATE void lower_typed(int type, int64_t *restrict index, void *re
         cuatom_cpu_prefetch_few(&ahead, first);
 #pragma GCC unroll 4
         for (int64_t k = 0; k < step; k++)
-            lower_element(type, index, best, x, first + k, flip, place);
+            lower_element(type, rising, index, best, x, first + k, flip, place);
     }
     cuatom_cpu_prefetch(&ahead, first, length - first);
     for (int64_t j = first; j < length; j++)
-        lower_element(type, index, best, x, j, flip, place);
+        lower_element(type, rising, index, best, x, j, flip, place);
 }
 
 /* For elements that are all selected. Reals are kept as they are. */
 CUATOM_CPU_SIMD void lower_by_elements(int64_t *restrict index, void *restrict best,
                                        const void *restrict x, const cuatom_cpu_batch *batch,
                                        int flip, int64_t place) {
-    if (index)
-        CUATOM_CPU_FOR_TYPE(lower_typed, batch->type, index, best, x, batch, flip, place);
+    if (index && batch->field->places)
+        CUATOM_CPU_FOR_TYPE(lower_typed, batch->type, false, index, best, x, batch, flip, place);
+    else if (index)
+        CUATOM_CPU_FOR_TYPE(lower_typed, batch->type, true, index, best, x, batch, flip, place);
     else
-        CUATOM_CPU_FOR_TYPE(lower_typed, batch->type, NULL, best, x, batch, flip, place);
+        CUATOM_CPU_FOR_TYPE(lower_typed, batch->type, true, NULL, best, x, batch, flip, place);
 }
 
 /* An element that is not selected has the highest key, and gives no line its first place. */
-CUATOM_CPU_SIMD __attribute__((nonnull)) void
-lower_by_keys(int64_t *restrict index, int64_t *restrict best, const int64_t *restrict key,
-              const cuatom_cpu_batch *batch, int64_t place) {
+CUATOM_CPU_TEMPLATE void lower_keys(bool rising, int64_t *restrict index, int64_t *restrict best,
+                                    const int64_t *restrict key, const cuatom_cpu_batch *batch,
+                                    int64_t place) {
     const uint8_t *restrict selected = batch->selected;
     const bool real = cuatom_is_real(batch->type);
     const int length = batch->span.length;
     CUATOM_CPU_IN_STEPS(first, end, STEP, length, cuatom_cpu_prefetch, &batch->ahead) {
         for (int64_t j = first; selected && j < end; j++)
-            lower(index, best, j, key[j], real, selected[j] ? place : CUATOM_NOWHERE);
+            lower(rising, index, best, j, key[j], real, selected[j] ? place : CUATOM_NOWHERE);
         for (int64_t j = first; !selected && j < end; j++)
-            lower(index, best, j, key[j], real, place);
+            lower(rising, index, best, j, key[j], real, place);
     }
+}
+
+CUATOM_CPU_SIMD __attribute__((nonnull)) void
+lower_by_keys(int64_t *restrict index, int64_t *restrict best, const int64_t *restrict key,
+              const cuatom_cpu_batch *batch, int64_t place) {
+    if (batch->field->places)
+        lower_keys(false, index, best, key, batch, place);
+    else
+        lower_keys(true, index, best, key, batch, place);
 }
 
 /* A true sum is its wrapped value plus 2^64 for each wrap. */

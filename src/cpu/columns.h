@@ -17,7 +17,8 @@ typedef struct cuatom_cpu_columns {
 void cuatom_cpu_open_columns(cuatom_cpu_columns *columns, int op, bool locate, int width,
                              int real_type);
 
-/* Folds a batch that crosses the lines into the columns from `first`. */
+/* Folds a batch that crosses the lines into the columns from `first`. Places must rise, unless
+ * the field has `places`. */
 void cuatom_cpu_add_to_columns(cuatom_cpu_columns *columns, int first,
                                const cuatom_cpu_batch *batch, int64_t place);
 

@@ -98,8 +98,10 @@ static partial fold_line(const reduction *plan, int64_t line, cuatom_cpu_range r
             part.integer += cuatom_cpu_sum_integers(&batch);
         else
             part.integer += cuatom_cpu_sum_bits(&batch);
-        if (plan->pins_at_once)
+        if (plan->pins_at_once) {
             cuatom_cpu_pin_down(&part.best, &batch, plan->op.flip, 0);
+            break;
+        }
     }
     return part;
 }
