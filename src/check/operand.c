@@ -110,8 +110,8 @@ static bool is_out_of_order(const cuatom_walk *walk) {
 
 /* Sorts the dimensions `chosen` of the field by the strides of its data. False if they are in
  * order. */
-static bool sort_dims(cuatom_field *field, const cuatom_view *shape, unsigned chosen,
-                      arrangement *dims) {
+static bool sort_dims(cuatom_field *field, const cuatom_view *shape, unsigned chosen, int count,
+                      cuatom_operand *const *companions, arrangement *dims) {
     const cuatom_walk *walk = walk_of(&field->x, dims);
     if (!is_out_of_order(walk))
         return false;
@@ -128,6 +128,8 @@ static bool sort_dims(cuatom_field *field, const cuatom_view *shape, unsigned ch
     }
     rearrange_operand(&field->x, dims);
     rearrange_operand(&field->mask, dims);
+    for (int c = 0; c < count; c++)
+        rearrange_operand(companions[c], dims);
     return true;
 }
 
@@ -136,11 +138,7 @@ void cuatom_follow_memory(cuatom_field *field, const cuatom_view *shape, unsigne
     if (field->x.along.rank == 1)
         return;
     arrangement dims = {.across = false};
-    if (!sort_dims(field, shape, along, &dims))
-        return;
-    for (int c = 0; c < count; c++)
-        rearrange_operand(companions[c], &dims);
-    if (places) {
+    if (sort_dims(field, shape, along, count, companions, &dims) && places) {
         make_line(places, field->x.along.count, 1);
         rearrange_walk(places, &dims);
         field->places = places;
@@ -160,13 +158,13 @@ static void rearrange_view(cuatom_view *view, const arrangement *dims) {
 }
 
 void cuatom_sort_lines(cuatom_field *field, const cuatom_view *shape, unsigned along, int count,
-                       cuatom_view *const *results) {
+                       cuatom_operand *const *companions, int results, cuatom_view *const *result) {
     if (field->x.across.rank == 1)
         return;
     arrangement dims = {.across = true};
-    const bool sorted = sort_dims(field, shape, ~along, &dims);
-    for (int r = 0; sorted && r < count; r++)
-        rearrange_view(results[r], &dims);
+    const bool sorted = sort_dims(field, shape, ~along, count, companions, &dims);
+    for (int r = 0; sorted && r < results; r++)
+        rearrange_view(result[r], &dims);
 }
 
 cuatom_shape cuatom_shape_of(const cuatom_view *view, bool fortran) {

@@ -17,9 +17,9 @@ void cuatom_reverse_lines(cuatom_operand *operand);
 void cuatom_follow_memory(cuatom_field *field, const cuatom_view *shape, unsigned along, int count,
                           cuatom_operand *const *companions, cuatom_walk *places);
 
-/* Takes the lines themselves in memory order, and turns the views of their results to match. */
+/* The same for the lines themselves. It turns the views of their `results` to match. */
 void cuatom_sort_lines(cuatom_field *field, const cuatom_view *shape, unsigned along, int count,
-                       cuatom_view *const *results);
+                       cuatom_operand *const *companions, int results, cuatom_view *const *result);
 
 cuatom_shape cuatom_shape_of(const cuatom_view *view, bool fortran);
 

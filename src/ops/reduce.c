@@ -128,7 +128,7 @@ static cuatom_status reduce(cuatom_call *call, const reduction *asked) {
     CUATOM_TRY(
         cuatom_add_subject(call, &asked->subject, along, &job.field, index ? &places : NULL));
     if (!whole)
-        cuatom_sort_lines(&job.field, x, along, call->outputs,
+        cuatom_sort_lines(&job.field, x, along, 0, NULL, call->outputs,
                           (cuatom_view *[]){&call->output[0].view, &call->output[1].view});
     const bool backwards = (call->options.flags & CUATOM_BACK) && index && cuatom_count(x) > 0;
     CUATOM_TRY(backwards ? start_backwards(call, x, along, &job) : cuatom_start(call));

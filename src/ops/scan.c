@@ -1,3 +1,5 @@
+#include <stdlib.h>
+
 #include "ops/general.h"
 #include "ops/private.h"
 #include "runtime/exact.h"
@@ -54,6 +56,15 @@ static cuatom_status add_start(cuatom_call *call, cuatom_scan_job *job,
     return CUATOM_SUCCESS;
 }
 
+/* Whether neighbouring lines are the nearest neighbours in memory, as the lines stand. */
+static bool has_lines_side_by_side(const cuatom_operand *operand) {
+    const int64_t apart = llabs(operand->across.stride[0]);
+    bool nearest = apart < llabs(operand->along.stride[0]);
+    for (int d = 1; d < operand->across.rank; d++)
+        nearest &= apart < llabs(operand->across.stride[d]);
+    return nearest;
+}
+
 static cuatom_status scan(cuatom_call *call, cuatom_op op, const cuatom_view *x,
                           const cuatom_options *options, const cuatom_view *out,
                           const cuatom_view *total, private_use use) {
@@ -86,9 +97,13 @@ static cuatom_status scan(cuatom_call *call, cuatom_op op, const cuatom_view *x,
     call->rounds = cuatom_adds_reals(op, cuatom_type_of(x));
     if (use.checks_only)
         return cuatom_accept(call);
+    cuatom_make_operand(&job.out, out, along);
+    /* Scattered writes cost more than scattered reads. The totals are the first output. */
+    if (!has_lines_side_by_side(&job.out))
+        cuatom_sort_lines(&job.field, x, along, 2, (cuatom_operand *[]){&job.segments, &job.out},
+                          totals ? 1 : 0, (cuatom_view *[]){&call->output[0].view});
     CUATOM_TRY(cuatom_start(call));
 
-    cuatom_make_operand(&job.out, out, along);
     job.total = cuatom_dense(totals);
     job.start_at = cuatom_dense(start);
     job.wide_start = cuatom_dense(wide_start);

@@ -133,6 +133,15 @@ START_TEST(whole_scans_of_swapped_views) {
     }
 }
 
+START_TEST(scans_along_swapped_views) {
+    const int variant = scan_variant(_i);
+    for (int k = 0; k < cases(2); k++) {
+        const shape s = swapped_shape(scanned_count());
+        const recipe r = shaped(variant, s, TRANSPOSED, (int)random_below(s.rank));
+        check_scan(&r);
+    }
+}
+
 START_TEST(scans_into_another_layout) {
     const int variant = scan_variant(_i);
     for (int k = 0; k < cases(4); k++) {
@@ -219,6 +228,7 @@ int main(void) {
                                 {per_middle_dimension_of_short_rows, TYPES_BY_OPS},
                                 {scans_of_few_interleaved_lines, SCAN_VARIANTS},
                                 {whole_scans_of_swapped_views, SCAN_VARIANTS},
+                                {scans_along_swapped_views, SCAN_VARIANTS},
                                 {scans_into_another_layout, SCAN_VARIANTS},
                                 {packs_of_swapped_views, TYPES},
                                 {even_bins_of_masked_sections, TYPES},
