@@ -114,13 +114,24 @@ static void read_span(cuatom_cpu_batch *batch) {
     }
 }
 
-bool cuatom_cpu_next(cuatom_cpu_batch *batch) {
+CUATOM_CPU_TEMPLATE bool read_next(cuatom_cpu_batch *batch) {
     const cuatom_field *field = batch->field;
     if (!cuatom_cpu_advance(&batch->span, field->x.type ? &field->x : &field->mask,
                             batch->range.end))
         return false;
     read_span(batch);
     return true;
+}
+
+/* Out of line, since short lines feel every register that is saved. */
+static __attribute__((noinline)) bool read_next_slab(cuatom_cpu_batch *batch) {
+    return cuatom_cpu_turn_slabs(batch->slabs, &batch->range) && read_next(batch);
+}
+
+bool cuatom_cpu_next(cuatom_cpu_batch *batch) {
+    if (batch->span.first + batch->span.length < batch->range.end)
+        return read_next(batch);
+    return batch->slabs && read_next_slab(batch);
 }
 
 void cuatom_cpu_turn_to(cuatom_cpu_batch *batch, const cuatom_field *field) {

@@ -4,7 +4,7 @@
 
 #include "cpu/fetch.h"
 #include "cpu/forecast.h"
-#include "cpu/threads.h"
+#include "cpu/slabs.h"
 
 enum { CUATOM_CPU_LONGEST_BATCH = 32 * CUATOM_CPU_BATCH };
 
@@ -20,6 +20,7 @@ typedef struct cuatom_cpu_batch {
     cuatom_cpu_forecast ahead; /* of x, for the loop that takes longest */
 
     const cuatom_cpu_forecast *beyond; /* if not NULL, the forecast for all of a short line */
+    cuatom_cpu_slabs *slabs;           /* if not NULL, `field` and `range` are theirs */
     cuatom_workspace *workspace;
     const cuatom_field *field;
     cuatom_cpu_range range;
@@ -34,6 +35,7 @@ static inline void cuatom_cpu_open(cuatom_cpu_batch *batch, cuatom_workspace *wo
                                    cuatom_cpu_range range) {
     batch->span = (cuatom_cpu_span){.line = line, .first = range.first};
     batch->beyond = NULL;
+    batch->slabs = NULL;
     batch->workspace = workspace;
     batch->field = field;
     batch->range = range;
@@ -45,6 +47,22 @@ static inline void cuatom_cpu_open_across(cuatom_cpu_batch *batch, cuatom_worksp
                                           cuatom_cpu_range lines) {
     cuatom_cpu_open(batch, workspace, field, place, lines);
     batch->span.crosses = true;
+}
+
+/* Has a batch that was just opened read through slabs[part], unless `slabs` is NULL. */
+static inline void cuatom_cpu_use_slabs(cuatom_cpu_batch *batch, cuatom_cpu_slabs *slabs,
+                                        int64_t part) {
+    if (!slabs)
+        return;
+    batch->slabs = &slabs[part];
+    cuatom_cpu_open_slabs(batch->slabs, batch->field, &batch->range);
+    batch->field = &batch->slabs->field;
+}
+
+/* What takes the batch's share of `out`. All is there once cuatom_cpu_next has given false. */
+static inline const cuatom_operand *cuatom_cpu_output(const cuatom_cpu_batch *batch,
+                                                      const cuatom_operand *out) {
+    return batch->slabs ? &batch->slabs->out : out;
 }
 
 /* Reads the next batch; false at the end of the range. */

@@ -6,18 +6,7 @@
 #include "cpu/threads.h"
 
 /* Lengths at which the cost of starting on a run of elements stops mattering. */
-enum { LONG_LINE = 32, MANY_LINES = 16, WORTH_A_CALL = 16, BETWEEN_ASKING = 32 };
-
-CUATOM_CPU_TEMPLATE void copy_row(int64_t size, char *restrict to, int64_t to_stride,
-                                  const char *restrict from, int64_t from_stride, int64_t length) {
-    if (to_stride == size && from_stride == size && length >= WORTH_A_CALL) {
-        memcpy(to, from, (size_t)(length * size));
-        return;
-    }
-#pragma GCC unroll 4
-    for (int64_t i = 0; i < length; i++)
-        memcpy(to + i * to_stride, from + i * from_stride, (size_t)size);
-}
+enum { LONG_LINE = 32, MANY_LINES = 16, BETWEEN_ASKING = 32 };
 
 /* How far a copy has come with a forecast. */
 typedef struct asking {
@@ -47,9 +36,9 @@ CUATOM_CPU_TEMPLATE void copy_rows(int64_t size, cuatom_cpu_position at, int len
                                                                dense + (done + first) * size;
             keep_asking(&progress, count);
             if (way == SCATTER)
-                copy_row(size, own, stride, other, size, count);
+                cuatom_cpu_copy_row(size, own, stride, other, size, count);
             else
-                copy_row(size, other, size, own, stride, count);
+                cuatom_cpu_copy_row(size, other, size, own, stride, count);
         }
         done += row;
     }

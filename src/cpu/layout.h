@@ -132,6 +132,19 @@ static inline void cuatom_cpu_move_on(cuatom_cpu_position *at, int64_t elements)
     at->address += elements * at->walk->stride[0];
 }
 
+CUATOM_CPU_TEMPLATE void cuatom_cpu_copy_row(int64_t size, char *restrict to, int64_t to_stride,
+                                             const char *restrict from, int64_t from_stride,
+                                             int64_t length) {
+    enum { WORTH_A_CALL = 16 };
+    if (to_stride == size && from_stride == size && length >= WORTH_A_CALL) {
+        memcpy(to, from, (size_t)(length * size));
+        return;
+    }
+#pragma GCC unroll 4
+    for (int64_t i = 0; i < length; i++)
+        memcpy(to + i * to_stride, from + i * from_stride, (size_t)size);
+}
+
 /* Copies the elements from `at` on, each of `size` bytes. It may move `at`. `ahead` may be NULL. */
 void cuatom_cpu_gather(void *to, cuatom_cpu_position *at, int size, int length,
                        const cuatom_cpu_forecast *ahead);

@@ -7,20 +7,26 @@ typedef struct packing {
     cuatom_workspace *workspace;
     const cuatom_pack_job *job;
     int parts;
+    cuatom_cpu_slabs *slabs;
     int64_t before[CUATOM_CPU_MAX_THREADS + 1]; /* elements selected ahead of each part */
     int64_t selected;
 } packing;
 
-static void open_part(cuatom_cpu_batch *batch, const packing *plan, int64_t part) {
-    cuatom_cpu_open(batch, plan->workspace, &plan->job->field, 0,
+static void open_part(cuatom_cpu_batch *batch, const packing *plan, const cuatom_field *field,
+                      int64_t part) {
+    cuatom_cpu_open(batch, plan->workspace, field, 0,
                     cuatom_cpu_share(plan->job->count, plan->parts, part));
+    cuatom_cpu_use_slabs(batch, plan->slabs, part);
 }
 
 static void count_part(void *argument, int64_t part) {
     packing *plan = argument;
     int64_t count = 0;
     cuatom_cpu_batch batch;
-    for (open_part(&batch, plan, part); cuatom_cpu_next(&batch);)
+    cuatom_field field = plan->job->field;
+    if (field.mask.type && !field.filter.bounded && !field.x.program)
+        field.x.type = 0;
+    for (open_part(&batch, plan, &field, part); cuatom_cpu_next(&batch);)
         count += batch.count;
     plan->before[part + 1] = count;
 }
@@ -74,7 +80,8 @@ static void list_part(void *argument, int64_t part) {
     packing *plan = argument;
     int64_t listed = plan->before[part];
     cuatom_cpu_batch batch;
-    for (open_part(&batch, plan, part); cuatom_cpu_next(&batch); listed += batch.count) {
+    for (open_part(&batch, plan, &plan->job->field, part); cuatom_cpu_next(&batch);
+         listed += batch.count) {
         const int fitting = (int)cuatom_cpu_clamp(plan->job->room - listed, 0, batch.count);
         if (fitting > 0)
             append(plan->job, &batch, (cuatom_cpu_span){.first = listed, .length = fitting});
@@ -92,6 +99,7 @@ cuatom_status cuatom_cpu_pack(cuatom_workspace *workspace, const cuatom_pack_job
     plan.parts = cuatom_cpu_threads(job->count);
     plan.before[0] = 0;
     plan.selected = 0;
+    CUATOM_TRY(cuatom_cpu_plan_slabs(workspace, &job->field, NULL, plan.parts, &plan.slabs));
     if (plan.parts > 1 || !lists) {
         cuatom_cpu_run(plan.parts, plan.parts, count_part, &plan);
         for (int part = 0; part < plan.parts; part++)

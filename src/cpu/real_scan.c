@@ -19,29 +19,32 @@ typedef struct scanning {
     summary *summaries;       /* [lines][pieces] */
     cuatom_cpu_spill *spills; /* [threads][width] */
     int64_t width;
+    cuatom_cpu_slabs *slabs; /* [pieces] */
 } scanning;
 
 /* `before` is the sum at the start of the range; NULL stands for the scan's start. */
 static void scan_range(const scanning *plan, cuatom_cpu_carry *carry, const cuatom_wide *before,
-                       int64_t line, cuatom_cpu_range range) {
+                       int64_t line, int64_t part, cuatom_cpu_range range) {
     const cuatom_scan_job *job = plan->job;
     const bool totals = job->total && range.end == plan->length;
     uint8_t flags[CUATOM_CPU_BATCH];
     cuatom_cpu_batch batch;
     cuatom_cpu_buffer widened, buffer;
     cuatom_cpu_set_carry(carry, before);
-    for (cuatom_cpu_open(&batch, plan->workspace, &job->field, line, range);
-         cuatom_cpu_next(&batch);) {
+    cuatom_cpu_open(&batch, plan->workspace, &job->field, line, range);
+    cuatom_cpu_use_slabs(&batch, plan->slabs, part);
+    const cuatom_operand *prefixes = cuatom_cpu_output(&batch, &job->out);
+    while (cuatom_cpu_next(&batch)) {
         const cuatom_cpu_span span = batch.span;
-        void *out = cuatom_cpu_destination(&job->out, span, &buffer);
+        void *out = cuatom_cpu_destination(prefixes, span, &buffer);
         carry->ahead.input = batch.ahead;
         if (!job->in_place)
-            carry->ahead.output = cuatom_cpu_forecast_beside(&batch, &job->out, out, &buffer);
+            carry->ahead.output = cuatom_cpu_forecast_beside(&batch, prefixes, out, &buffer);
         cuatom_cpu_scan_terms(
             carry, out, cuatom_cpu_terms(&batch, CUATOM_OP_SUM, &widened),
             cuatom_cpu_heads(plan->workspace, flags, &job->segments, span), span.length,
             totals || range.end < plan->length || span.first + span.length < range.end);
-        cuatom_cpu_put(&job->out, span, out);
+        cuatom_cpu_put(prefixes, span, out);
     }
     if (totals)
         cuatom_store_rounded(job->total, job->total_type, line,
@@ -57,17 +60,18 @@ static void scan_lines(void *argument, int64_t group) {
     cuatom_cpu_carry carry;
     cuatom_cpu_open_carry(&carry, job->out.type, job->exclusive, plan->start);
     for (int64_t line = lines.first; line < lines.end; line++)
-        scan_range(plan, &carry, job->wide_start, line, (cuatom_cpu_range){0, plan->length});
+        scan_range(plan, &carry, job->wide_start, line, 0, (cuatom_cpu_range){0, plan->length});
 }
 
 /* ---- Few long lines, in two passes ---- */
 
-static void scan_piece(const scanning *plan, int64_t line, int64_t piece) {
+static void scan_piece(const scanning *plan, int64_t task, int64_t piece) {
     const cuatom_scan_job *job = plan->job;
+    const int64_t line = task / plan->pieces;
     summary *own = &plan->summaries[line * plan->pieces];
     cuatom_cpu_carry carry;
     cuatom_cpu_open_carry(&carry, job->out.type, job->exclusive, plan->start);
-    scan_range(plan, &carry, piece > 0 ? &own[piece - 1].sum : job->wide_start, line,
+    scan_range(plan, &carry, piece > 0 ? &own[piece - 1].sum : job->wide_start, line, task,
                cuatom_cpu_scan_piece(plan->length, plan->pieces, piece));
     if (piece == 0)
         own->sum = *cuatom_cpu_settle_carry(&carry);
@@ -82,6 +86,7 @@ static summary summarise(const scanning *plan, int64_t line, int64_t piece) {
     cuatom_cpu_open_total(&total, job->field.x.type, true);
     cuatom_cpu_open(&batch, plan->workspace, &job->field, line,
                     cuatom_cpu_scan_piece(plan->length, plan->pieces, piece));
+    cuatom_cpu_use_slabs(&batch, plan->slabs, piece);
     while (job->segments.type ? cuatom_cpu_next(&batch) : cuatom_cpu_next_long(&batch)) {
         const uint8_t *heads = cuatom_cpu_heads(plan->workspace, flags, &job->segments, batch.span);
         if (heads) {
@@ -99,7 +104,7 @@ static void begin_piece(void *argument, int64_t task) {
     const scanning *plan = argument;
     const int64_t line = task / plan->pieces, piece = task % plan->pieces;
     if (piece == 0)
-        scan_piece(plan, line, 0);
+        scan_piece(plan, task, 0);
     else
         plan->summaries[task] = summarise(plan, line, piece);
 }
@@ -114,7 +119,7 @@ static void carry_along(const scanning *plan, summary *pieces) {
 
 static void finish_piece(void *argument, int64_t task) {
     const scanning *plan = argument;
-    scan_piece(plan, task / plan->pieces, task % plan->pieces + 1);
+    scan_piece(plan, task, task % plan->pieces + 1);
 }
 
 static cuatom_status scan_in_two_passes(scanning *plan) {
@@ -212,10 +217,11 @@ static cuatom_status sweep(scanning *plan) {
 }
 
 cuatom_status cuatom_cpu_scan_reals(cuatom_workspace *workspace, const cuatom_scan_job *job,
-                                    double start) {
+                                    double start, cuatom_cpu_slabs *slabs) {
     const cuatom_operand *x = &job->field.x;
     scanning plan = {.workspace = workspace,
                      .job = job,
+                     .slabs = slabs,
                      .start = start + 0.0, /* never -0 */
                      .threads = cuatom_cpu_threads(x->across.count * x->along.count),
                      .lines = x->across.count,

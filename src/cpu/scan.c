@@ -20,6 +20,7 @@ typedef struct scanning {
     cuatom_number start; /* as a term */
     int64_t lines, length, pieces, groups;
     summary *summaries; /* [lines][pieces], for two passes */
+    cuatom_cpu_slabs *slabs;
 } scanning;
 
 static cuatom_number first_term(const cuatom_scan_job *job, cuatom_cpu_fold fold) {
@@ -49,8 +50,9 @@ static bool terms_are_values(const cuatom_scan_job *job) {
     return cuatom_is_sum(job->op) && job->out.type == (int)cuatom_wide_type(job->out.type);
 }
 
-static void store_prefixes(const scanning *plan, cuatom_cpu_span span, const void *terms) {
-    const cuatom_operand *out = &plan->job->out;
+static void store_prefixes(const scanning *plan, const cuatom_cpu_batch *batch, const void *terms) {
+    const cuatom_operand *out = cuatom_cpu_output(batch, &plan->job->out);
+    const cuatom_cpu_span span = batch->span;
     if (terms_are_values(plan->job)) {
         cuatom_cpu_put(out, span, terms);
         return;
@@ -67,9 +69,10 @@ static inline void foresee(cuatom_cpu_ahead *ahead, const cuatom_scan_job *job,
     if (!batch->ahead.size)
         return;
     ahead->input = batch->ahead;
+    const cuatom_operand *out = cuatom_cpu_output(batch, &job->out);
     if (!job->in_place)
-        cuatom_cpu_foresee(&ahead->output, &job->out, &batch->span,
-                           cuatom_cpu_destination(&job->out, batch->span, NULL), NULL);
+        cuatom_cpu_foresee(&ahead->output, out, &batch->span,
+                           cuatom_cpu_destination(out, batch->span, NULL), NULL);
 }
 
 /* For an element whose addition wrapped round 64 bits. The first prefix that does not fit comes
@@ -142,20 +145,22 @@ static int64_t scan_batch(const scanning *plan, int64_t carry, int64_t *out, con
     return carry;
 }
 
-static cuatom_number scan_range(const scanning *plan, int64_t line, cuatom_cpu_range range,
-                                cuatom_number carry) {
+static cuatom_number scan_range(const scanning *plan, int64_t task, int64_t line,
+                                cuatom_cpu_range range, cuatom_number carry) {
     const cuatom_scan_job *job = plan->job;
     uint8_t flags[CUATOM_CPU_BATCH];
     cuatom_cpu_batch batch;
     cuatom_cpu_buffer buffer;
-    for (cuatom_cpu_open(&batch, plan->workspace, &job->field, line, range);
-         cuatom_cpu_next(&batch);) {
+    cuatom_cpu_open(&batch, plan->workspace, &job->field, line, range);
+    cuatom_cpu_use_slabs(&batch, plan->slabs, task);
+    const cuatom_operand *prefixes = cuatom_cpu_output(&batch, &job->out);
+    while (cuatom_cpu_next(&batch)) {
         const void *terms = cuatom_cpu_terms(&batch, job->op, &buffer);
         const uint8_t *heads = cuatom_cpu_heads(plan->workspace, flags, &job->segments, batch.span);
-        void *out = terms_are_values(job) ? cuatom_cpu_destination(&job->out, batch.span, &buffer)
-                                          : &buffer;
+        void *out =
+            terms_are_values(job) ? cuatom_cpu_destination(prefixes, batch.span, &buffer) : &buffer;
         carry.integer = scan_batch(plan, carry.integer, out, terms, heads, &batch);
-        store_prefixes(plan, batch.span, out);
+        store_prefixes(plan, &batch, out);
     }
     if (range.end == plan->length)
         store_totals(plan, line, &carry, 1);
@@ -166,7 +171,7 @@ static void scan_lines(void *argument, int64_t group) {
     const scanning *plan = argument;
     const cuatom_cpu_range lines = cuatom_cpu_share(plan->lines, plan->groups, group);
     for (int64_t line = lines.first; line < lines.end; line++)
-        scan_range(plan, line, (cuatom_cpu_range){0, plan->length}, plan->start);
+        scan_range(plan, group, line, (cuatom_cpu_range){0, plan->length}, plan->start);
 }
 
 /* ---- Few long lines, in two passes ---- */
@@ -181,12 +186,13 @@ static cuatom_number fold_batch(const scanning *plan, cuatom_number term,
     return (cuatom_number){.integer = cuatom_cpu_least(term.integer, best.key)};
 }
 
-static summary summarise(const scanning *plan, int64_t line, cuatom_cpu_range range) {
+static summary summarise(const scanning *plan, int64_t task, int64_t line, cuatom_cpu_range range) {
     const cuatom_scan_job *job = plan->job;
     summary own = {cuatom_cpu_identity(plan->fold), false};
     uint8_t flags[CUATOM_CPU_BATCH];
     cuatom_cpu_batch batch;
     cuatom_cpu_open(&batch, plan->workspace, &job->field, line, range);
+    cuatom_cpu_use_slabs(&batch, plan->slabs, task);
     while (cuatom_cpu_next(&batch)) {
         const uint8_t *heads = cuatom_cpu_heads(plan->workspace, flags, &job->segments, batch.span);
         if (heads) {
@@ -202,13 +208,14 @@ static void begin_piece(void *argument, int64_t task) {
     const scanning *plan = argument;
     const int64_t line = task / plan->pieces, piece = task % plan->pieces;
     const cuatom_cpu_range range = cuatom_cpu_scan_piece(plan->length, plan->pieces, piece);
-    plan->summaries[task] = piece == 0 ? (summary){scan_range(plan, line, range, plan->start), true}
-                                       : summarise(plan, line, range);
+    plan->summaries[task] = piece == 0
+                                ? (summary){scan_range(plan, task, line, range, plan->start), true}
+                                : summarise(plan, task, line, range);
 }
 
 static void finish_piece(void *argument, int64_t task) {
     const scanning *plan = argument;
-    scan_range(plan, task / plan->pieces,
+    scan_range(plan, task, task / plan->pieces,
                cuatom_cpu_scan_piece(plan->length, plan->pieces, task % plan->pieces + 1),
                plan->summaries[task].term);
 }
@@ -251,7 +258,7 @@ static void step_lines(const scanning *plan, int64_t *running, const cuatom_cpu_
     for (int j = 0; wrapped && j < span.length; j++)
         if (cuatom_cpu_wrap_sign(running[j], terms[j]) < 0)
             note_wrap(plan, span.first + j, span.line);
-    store_prefixes(plan, span, job->exclusive ? before.i64 : running);
+    store_prefixes(plan, batch, job->exclusive ? before.i64 : running);
 }
 
 static void sweep_lines(void *argument, int64_t group) {
@@ -294,8 +301,9 @@ cuatom_status cuatom_cpu_scan(cuatom_workspace *workspace, const cuatom_scan_job
     const bool two_passes = !sweeps && plan.pieces > 1;
     if (sweeps || two_passes)
         cuatom_cpu_log(workspace, sweeps ? "scan.sweep" : "scan.two_passes", computed);
+    CUATOM_TRY(cuatom_cpu_plan_slabs(workspace, &job->field, &job->out, plan.pieces, &plan.slabs));
     if (plan.fold == CUATOM_CPU_ADD_REALS)
-        return cuatom_cpu_scan_reals(workspace, job, plan.start.real);
+        return cuatom_cpu_scan_reals(workspace, job, plan.start.real, plan.slabs);
     if (two_passes)
         return scan_in_two_passes(&plan, threads);
     plan.groups = threads;
