@@ -108,10 +108,11 @@ static bool is_out_of_order(const cuatom_walk *walk) {
     return falls;
 }
 
-/* Sorts the dimensions `chosen` of the field by their strides in `walk`. False if they are in
+/* Sorts the dimensions `chosen` of the field by the strides of its data. False if they are in
  * order. */
-static bool sort_dims(cuatom_field *field, const cuatom_walk *walk, const cuatom_view *shape,
-                      unsigned chosen, arrangement *dims) {
+static bool sort_dims(cuatom_field *field, const cuatom_view *shape, unsigned chosen, int count,
+                      cuatom_operand *const *companions, arrangement *dims) {
+    const cuatom_walk *walk = walk_of(&field->x, dims);
     if (!is_out_of_order(walk))
         return false;
     for (int d = 0; d < shape->rank; d++)
@@ -127,6 +128,8 @@ static bool sort_dims(cuatom_field *field, const cuatom_walk *walk, const cuatom
     }
     rearrange_operand(&field->x, dims);
     rearrange_operand(&field->mask, dims);
+    for (int c = 0; c < count; c++)
+        rearrange_operand(companions[c], dims);
     return true;
 }
 
@@ -135,11 +138,7 @@ void cuatom_follow_memory(cuatom_field *field, const cuatom_view *shape, unsigne
     if (field->x.along.rank == 1)
         return;
     arrangement dims = {.across = false};
-    if (!sort_dims(field, &field->x.along, shape, along, &dims))
-        return;
-    for (int c = 0; c < count; c++)
-        rearrange_operand(companions[c], &dims);
-    if (places) {
+    if (sort_dims(field, shape, along, count, companions, &dims) && places) {
         make_line(places, field->x.along.count, 1);
         rearrange_walk(places, &dims);
         field->places = places;
@@ -159,32 +158,13 @@ static void rearrange_view(cuatom_view *view, const arrangement *dims) {
 }
 
 void cuatom_sort_lines(cuatom_field *field, const cuatom_view *shape, unsigned along, int count,
-                       cuatom_view *const *results) {
+                       cuatom_operand *const *companions, int results, cuatom_view *const *result) {
     if (field->x.across.rank == 1)
         return;
     arrangement dims = {.across = true};
-    const bool sorted = sort_dims(field, &field->x.across, shape, ~along, &dims);
-    for (int r = 0; sorted && r < count; r++)
-        rearrange_view(results[r], &dims);
-}
-
-static bool runs_along_memory(const cuatom_operand *operand) {
-    for (int d = 0; d < operand->across.rank; d++)
-        if (llabs(operand->across.stride[d]) < llabs(operand->along.stride[0]))
-            return false;
-    return true;
-}
-
-void cuatom_sort_scanned_lines(cuatom_scan_job *job, const cuatom_view *shape, unsigned along,
-                               cuatom_view *total) {
-    const cuatom_operand *leader = runs_along_memory(&job->field.x) ? &job->out : &job->field.x;
-    arrangement dims = {.across = true};
-    if (leader->across.rank == 1 || !sort_dims(&job->field, &leader->across, shape, ~along, &dims))
-        return;
-    rearrange_operand(&job->segments, &dims);
-    rearrange_operand(&job->out, &dims);
-    if (total)
-        rearrange_view(total, &dims);
+    const bool sorted = sort_dims(field, shape, ~along, count, companions, &dims);
+    for (int r = 0; sorted && r < results; r++)
+        rearrange_view(result[r], &dims);
 }
 
 cuatom_shape cuatom_shape_of(const cuatom_view *view, bool fortran) {
