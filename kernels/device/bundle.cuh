@@ -65,6 +65,9 @@ class Bundle {
     template <class Source, class Keep, class Mark>
     __device__ __forceinline__ void load(const Source &source, int side, Keep keep,
                                          Mark mark) const {
+        if (const unsigned later = tile + plan.lookahead;
+            plan.lookahead >= 0 && later < plan.tiles())
+            Bundle(plan, later).expect(source, side);
         const Seat at = seat(side);
 #pragma unroll 1
         for (int round = 0; round < BATCHES; round++) {
@@ -100,6 +103,18 @@ class Bundle {
   private:
     const Bundles &plan;
     unsigned tile;
+
+    /* The few loads that fit the L1 cache at a time are quicker from the L2 cache. The lines that
+     * lie side by side ask for different places of a batch. */
+    template <class Source>
+    __device__ void expect(const Source &source, unsigned side) const {
+        const Seat at = seat(side);
+        const unsigned spread = min(side, ITEMS);
+        const int own = at.member * ITEMS + int(threadIdx.x % spread * ITEMS / spread);
+#pragma unroll 1
+        for (int i = own; i < at.count; i += plan.rows * ITEMS)
+            source.line(0).expect(at.first + i);
+    }
 
     /* Such a thread only fills up the last warp. */
     __device__ bool is_spare() const {

@@ -3,6 +3,7 @@
 #define CUATOM_KERNELS_DEVICE_WALK_CUH
 
 #include <algorithm>
+#include <cmath>
 #include <type_traits>
 
 #include "kernels/device/items.cuh"
@@ -60,6 +61,19 @@ struct Listed {
     }
 };
 
+/* At distances that fit 32 bits, which take half the registers and instructions. */
+struct Near {
+    char *first;
+    int distance[ITEMS];
+
+    template <class Held, class Visit>
+    __device__ void each(Visit visit) const {
+#pragma unroll
+        for (int k = 0; k < ITEMS; k++)
+            visit(k, global<Held>(first + distance[k]));
+    }
+};
+
 /* Finds each address as it is needed, which takes fewer registers than a list. */
 struct Stepped {
     char *first;
@@ -91,16 +105,21 @@ struct Divisor {
     }
 
     __device__ uint64_t divide(uint64_t n, uint64_t &rest) const {
-        if ((n | value) >> 32)
-            return correct(n, value, __umul64hi(n, inverse), rest);
-        return correct(unsigned(n), unsigned(value), __umulhi(unsigned(n), unsigned(inverse >> 32)),
-                       rest);
+        return (n | value) >> 32 ? divide_large(n, rest) : divide_small(unsigned(n), rest);
+    }
+
+    __device__ uint64_t divide_large(uint64_t n, uint64_t &rest) const {
+        return correct(n, value, __umul64hi(n, inverse), rest);
     }
 
     /* For a value below 2^32 too. */
+    __device__ unsigned divide_small(unsigned n, uint64_t &rest) const {
+        return correct(n, unsigned(value), __umulhi(n, unsigned(inverse >> 32)), rest);
+    }
+
     __device__ unsigned divide_small(unsigned n) const {
         uint64_t rest = 0;
-        return correct(n, unsigned(value), __umulhi(n, unsigned(inverse >> 32)), rest);
+        return divide_small(n, rest);
     }
 
   private:
@@ -115,7 +134,12 @@ struct Divisor {
 /* Element i is i strides on, plus a jump for each row, plane and so on that it
  * has completed. The terms may wrap; their sum does not. */
 struct Walk {
+    static constexpr int USUAL_GAPS = 3;
+
     int gaps;
+    int8_t
+        near_gaps; /* the first ones, whose jumps leave a strip Near; -1 if the stride does not */
+    bool is_usual; /* no more gaps than usual, with periods below 2^32 */
     bool unit_stride;
     int64_t stride;
     struct Gap {
@@ -124,16 +148,24 @@ struct Walk {
     } gap[CUATOM_MAX_RANK - 1];
 
     static Walk of(const cuatom_walk &from, int type = 0) {
-        Walk walk{std::max(from.rank - 1, 0),
-                  from.stride[0] == cuatom_type_size(type),
-                  from.stride[0],
-                  {}};
+        Walk walk{};
+        walk.gaps = std::max(from.rank - 1, 0);
+        walk.stride = from.stride[0];
+        walk.unit_stride = walk.stride == cuatom_type_size(type);
         int64_t period = 1;
+        double reach = STRIP * std::abs(double(walk.stride)), span = 0;
+        for (int d = 0; d < from.rank; d++)
+            span += double(from.extent[d]) * std::abs(double(from.stride[d]));
+        walk.near_gaps = std::min(reach, span) < INT32_MAX ? 0 : -1;
         for (int d = 0; d < walk.gaps; d++) {
             period *= from.extent[d];
-            walk.gap[d] = {Divisor::of(period),
-                           uint64_t(from.stride[d + 1] - from.extent[d] * from.stride[d])};
+            const int64_t jump = from.stride[d + 1] - from.extent[d] * from.stride[d];
+            walk.gap[d] = {Divisor::of(period), uint64_t(jump)};
+            reach += (STRIP / std::max(double(period), 1.0) + 1) * std::abs(double(jump));
+            if (std::min(reach, span) < INT32_MAX && d < USUAL_GAPS)
+                walk.near_gaps++;
         }
+        walk.is_usual = walk.gaps <= USUAL_GAPS && period <= UINT32_MAX;
         return walk;
     }
 
@@ -147,24 +179,39 @@ struct Walk {
 
     struct Position {
         int64_t offset;
-        uint64_t to_gap; /* elements before the next row starts */
+        /* The elements before the next row starts, the next plane, and so on; or fewer. */
+        unsigned to_gap[USUAL_GAPS] = {UINT32_MAX, UINT32_MAX, UINT32_MAX};
     };
 
     __device__ Position position(int64_t i) const {
-        uint64_t bytes = uint64_t(i) * stride, to_gap = UINT64_MAX;
+        Position at{int64_t(uint64_t(i) * stride)};
+        const auto add = [&](uint64_t bytes) { at.offset = int64_t(at.offset + bytes); };
+        uint64_t rest = 0;
+        if (gaps == 0)
+            return at;
+        if (is_usual && i >> 32 == 0) {
+#pragma unroll
+            for (int d = 0; d < USUAL_GAPS && (d == 0 || d < gaps); d++) {
+                add(gap[d].period.divide_small(unsigned(i), rest) * gap[d].jump);
+                at.to_gap[d] = unsigned(gap[d].period.value) - unsigned(rest);
+            }
+            return at;
+        }
 #pragma unroll 1
         for (int d = gaps - 1; d >= 0; d--) {
-            bytes += gap[d].period.divide(i, to_gap) * gap[d].jump;
-            to_gap = gap[d].period.value - to_gap;
+            add(gap[d].period.divide_large(i, rest) * gap[d].jump);
+            at.to_gap[2] = at.to_gap[1];
+            at.to_gap[1] = at.to_gap[0];
+            at.to_gap[0] = unsigned(min(gap[d].period.value - rest, uint64_t(UINT32_MAX)));
         }
-        return {int64_t(bytes), to_gap};
+        return at;
     }
 
     __device__ int64_t offset(int64_t i) const {
         return position(i).offset;
     }
 
-    /* These give a function that calls use(Packed or Listed), unless no item exists. */
+    /* These give a function that calls use(Packed, Near or Listed), unless no item exists. */
 
     /* The elements first + k * step, for one thread. */
     __device__ auto spaced(char *data, int64_t first, int64_t step, unsigned exists) const {
@@ -173,7 +220,7 @@ struct Walk {
                 return;
             const Position start = position(first);
             Listed listed(data + start.offset, step * stride);
-            if (start.to_gap <= uint64_t((__popc(exists) - 1) * step))
+            if (start.to_gap[0] <= uint64_t((__popc(exists) - 1) * step))
                 one_by_one(listed.at,
                            [&](int k, char *) { return data + offset(first + k * step); });
             use(listed.keep(exists));
@@ -183,38 +230,49 @@ struct Walk {
     /* The elements first + lane + k * WARP. */
     __device__ auto strip(char *data, int64_t first, Position at, unsigned exists) const {
         return [=](auto use) {
-            char *const start = data + at.offset + lane() * stride;
-            if (unit_stride && at.to_gap >= STRIP && exists == ALL_ITEMS)
-                use(Packed{start});
-            else if (exists)
-                use(across_gaps(start, first, at.to_gap).keep(exists));
+            char *const start = data + at.offset;
+            if (unit_stride && at.to_gap[0] >= STRIP && exists == ALL_ITEMS)
+                return use(Packed{start + lane() * int(stride)});
+            if (!exists)
+                return;
+            if (Near near{start, {}}; find_near(near, at, exists))
+                return use(near);
+            Listed listed(start, 0);
+            one_by_one(listed.at,
+                       [&](int k, char *) { return data + offset(first + lane() + k * WARP); });
+            use(listed.keep(exists));
         };
     }
 
   private:
-    __device__ Listed across_gaps(char *start, int64_t first, uint64_t to_gap) const {
-        Listed listed(start, WARP * stride);
+    /* False if the strip is not. Items that do not exist repeat the strip's first. */
+    __device__ bool find_near(Near &near, Position at, unsigned exists) const {
+        const unsigned step = opaque(unsigned(stride));
+        each_item([&](int k) { near.distance[k] = int((lane() + k * WARP) * step); });
 #pragma unroll 1
-        for (int d = 0; to_gap < STRIP;) {
-            jump(listed, gap[d], unsigned(to_gap));
-            if (++d == gaps)
-                break;
-            gap[d].period.divide(first, to_gap);
-            to_gap = gap[d].period.value - to_gap;
+        for (int d = 0; d < gaps && at.to_gap[0] < STRIP; d++) {
+            if (d >= near_gaps)
+                return false;
+            jump(near, gap[d], at.to_gap[0]);
+            at.to_gap[0] = at.to_gap[1];
+            at.to_gap[1] = at.to_gap[2];
         }
-        return listed;
+        if (exists != ALL_ITEMS)
+            each_item([&](int k) { near.distance[k] = has(exists, k) ? near.distance[k] : 0; });
+        return near_gaps >= 0;
     }
 
     /* Within a strip a longer period acts as one of STRIP, so 20 bits of its inverse are exact. */
-    static __device__ void jump(Listed &listed, const Gap &gap, unsigned to_gap) {
+    static __device__ void jump(Near &near, const Gap &gap, unsigned to_gap) {
         const bool is_long = gap.period.value >= STRIP;
         const unsigned period = is_long ? STRIP : unsigned(gap.period.value);
         const unsigned inverse =
             is_long ? (1U << 20) / STRIP : unsigned(gap.period.inverse >> 44) + 1;
         const unsigned scaled = (lane() + period - to_gap) * inverse;
-#pragma unroll
-        for (int k = 0; k < ITEMS; k++)
-            listed.at[k] += ((scaled + k * WARP * inverse) >> 20) * gap.jump;
+        each_item([&](int k) {
+            near.distance[k] =
+                int(near.distance[k] + ((scaled + k * WARP * inverse) >> 20) * unsigned(gap.jump));
+        });
     }
 };
 
@@ -233,22 +291,13 @@ struct Array {
         return walk.strip(data, first, walk.position(first), exists);
     }
 
-    /* Asks the L2 cache for the set `wanted` of the 32 elements from `first` on, or for most of it:
-     * the lines of memory in which it has several. */
-    __device__ void expect(int64_t first, unsigned wanted) const {
-        const int64_t bytes = llabs(walk.stride);
-        if (bytes > CACHE_LINE / 4)
-            return;
-        const int per_line = bytes <= 4 ? WARP : bytes <= 8 ? WARP / 2 : bytes <= 16 ? 8 : 4;
-#pragma unroll 1
-        for (int i = 0; i < WARP; i += per_line)
-            if (const unsigned own = wanted >> i << (WARP - per_line); own & (own - 1))
-                prefetch(data + walk.offset(first + i + __ffs(int(wanted >> i)) - 1));
+    /* Asks the L2 cache for the memory around an element. */
+    __device__ void expect(int64_t i) const {
+        if (type)
+            prefetch(data + walk.offset(i));
     }
 
-    __host__ __device__ bool is_dense() const {
-        return walk.unit_stride && walk.gaps == 0;
-    }
+    __host__ __device__ bool is_dense() const { return walk.unit_stride && walk.gaps == 0; }
 
     __host__ __device__ bool takes_vectors() const {
         return is_dense() && reinterpret_cast<uintptr_t>(data) % sizeof(uint4) == 0;

@@ -44,7 +44,8 @@ __device__ T from_lane(T value, int source) {
     return bit_cast<T>(words);
 }
 
-/* Gives the first of each `width` lanes their fold, from left to right. */
+/* Gives the first of each `width` lanes their fold, from left to right. With the whole warp, every
+ * lane gets it, from itself on. */
 template <class T, class Join>
 __device__ T fold_lanes(T value, int width, Join join) {
     for (int distance = 1; distance < width; distance *= 2)

@@ -35,8 +35,10 @@ struct Pass {
     int64_t *sizes; /* of the bins, if they are wanted */
 
     unsigned *in_order;            /* the first pass says so here */
-    unsigned *finished, *disorder; /* its blocks' counters */
+    unsigned *finished, *disorder; /* counters for the blocks that count */
 
+    /* Then the last block to count scans the counts, which saves a launch. */
+    __host__ __device__ bool has_few_counts() const { return digits * chunks <= FEW_COUNTS; }
     /* Then counting the digits sizes the bins, with far fewer atomics. */
     __device__ bool digits_are_bins() const { return shift == 0 && !sorted_bin; }
     __device__ unsigned digit(unsigned bin) const { return bin >> shift & mask; }
@@ -82,13 +84,6 @@ struct Keys {
         });
         return __any_sync(ALL_LANES, falls);
     }
-
-    /* For a whole warp: the bits that its digits have. */
-    __device__ int digit_bits(const Pass &pass) {
-        unsigned all = 0;
-        each_item<KEYS>([&](int k) { all = max(all, pass.digit((*this)[k])); });
-        return 32 - __clz(int(~lowest_in_warp(~all)));
-    }
 };
 
 template <class Visit>
@@ -96,6 +91,27 @@ __device__ void for_digits(const Pass &pass, Visit visit) {
 #pragma unroll 1
     for (unsigned digit = threadIdx.x; digit < pass.digits; digit += blockDim.x)
         visit(digit);
+}
+
+/* For a whole block: an exclusive scan in place. */
+__device__ void turn_into_starts(unsigned *count, unsigned length) {
+    __shared__ unsigned of_warp[TILE_WARPS];
+    const unsigned share = (length + blockDim.x - 1) / blockDim.x;
+    const unsigned begin = threadIdx.x * share, end = min(begin + share, length);
+    unsigned own = 0;
+    for (unsigned i = begin; i < end; i++)
+        own += count[i];
+    unsigned start = scan_lanes(own, [](unsigned a, unsigned b) { return a + b; }) - own;
+    if (lane() == WARP - 1)
+        of_warp[warp()] = start + own;
+    __syncthreads();
+    for (int w = 0; w < warp(); w++)
+        start += of_warp[w];
+    for (unsigned i = begin; i < end; i++) {
+        const unsigned counted = count[i];
+        count[i] = start;
+        start += counted;
+    }
 }
 
 template <class Source>
@@ -124,12 +140,14 @@ __global__ void __launch_bounds__(TILE_WARPS *WARP, TILES_PER_MULTIPROCESSOR)
         if (pass.sizes && pass.digits_are_bins() && d < pass.bins)
             atomic_add(pass.sizes + d, int64_t(count[d]));
     });
-    if (!is_first)
-        return;
-    if (__syncthreads_or(falls) && threadIdx.x == 0)
+    if (__syncthreads_or(is_first && falls) && threadIdx.x == 0)
         atomicExch(pass.disorder, 1);
-    if (arrives_last(pass.finished, gridDim.x) && threadIdx.x == 0)
+    if (!arrives_last(pass.finished, gridDim.x))
+        return;
+    if (is_first && threadIdx.x == 0)
         *pass.in_order = !atomicExch(pass.disorder, 0);
+    if (pass.has_few_counts())
+        turn_into_starts(pass.before_chunk, pass.digits * pass.chunks);
 }
 
 /* A tile in shared memory, gathered by digit so that each run is written together. */
@@ -186,7 +204,7 @@ __global__ void __launch_bounds__(TILE_WARPS *WARP, TILES_PER_MULTIPROCESSOR)
         tile.offset[d] = pass.before_chunk[d * pass.chunks + blockIdx.x / pass.tiles_per_chunk] +
                          pass.before_tile[blockIdx.x * pass.digits + d];
     });
-    const int bits = keys.digit_bits(pass);
+    const int bits = 32 - __clz(int(pass.digits - 1));
     unsigned rank[KEYS];
 #pragma unroll
     for (int k = 0; k < KEYS; k++)
@@ -303,7 +321,8 @@ class Sort {
         const int threads = plan.warps * WARP;
         CUATOM_TRY((launch_reader<count_digits<Source>, resident>(
             workspace, {pass.chunks, threads, ParticlePlan::FIXED_BYTES}, source, pass)));
-        CUATOM_TRY(scan(workspace, starts));
+        if (!pass.has_few_counts())
+            CUATOM_TRY(scan(workspace, starts));
         return launch_reader<place_keys<Source>, resident>(
             workspace, {pass.tiles, threads, plan.shared_bytes()}, source, pass);
     }

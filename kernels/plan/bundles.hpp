@@ -25,6 +25,7 @@ struct Bundles {
     int threads;
     int gap; /* slots after each line, so that lines use different banks */
     int slot_bytes;
+    int lookahead; /* in tiles */
     bool is_one_chain;
 
     Bundles() = default;
@@ -55,6 +56,7 @@ struct Bundles {
         gap = rows % WARP ? 1 - rows % 2 : int(divide_up(CACHE_LINE / slot_bytes, width)) | 1;
         bundles = divide_up(lines, width);
         pieces = divide_up(needed, rows);
+        lookahead = gpu.tuning.bundle_lookahead;
     }
 
     constexpr int64_t tiles() const { return bundles * pieces; }

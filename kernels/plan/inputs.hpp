@@ -67,9 +67,9 @@ struct Inputs {
         return !field.mask.type && cuatom_ignores_values(&field.filter) && !has(segments);
     }
 
-    /* One stored array alone, unselected, whose lines have no gaps. */
+    /* One stored array alone, unselected and in element order, whose lines have no gaps. */
     bool are_even() const {
-        return are_unselected() && !field.x.program && field.x.along.rank == 1 &&
+        return are_unselected() && !field.x.program && !field.places && field.x.along.rank == 1 &&
                !have_companions();
     }
 

@@ -8,6 +8,7 @@ namespace cuatom {
 
 /* The last pass may have one more digit, for the keys out of range. */
 constexpr int DIGIT_BITS = 8, MOST_DIGITS = (1 << DIGIT_BITS) + WARP;
+constexpr unsigned FEW_COUNTS = 8192;
 
 struct ParticlePlan {
     /* The larger a tile, the longer the runs that it writes. */

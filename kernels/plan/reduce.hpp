@@ -64,8 +64,8 @@ inline int64_t turns_for(const Gpu &gpu, const cuatom_operand &x) {
 
 inline bool has_tiny_interleaved_lines(const Gpu &gpu, const cuatom_reduce_job &job) {
     const cuatom_field &field = job.field;
-    return lines_interleave(field.x) && Inputs(field).are_stored() && field.x.along.rank == 1 &&
-           field.mask.along.rank <= 1 && turns_for(gpu, field.x) > 1;
+    return lines_interleave(field.x) && Inputs(field).are_stored() && !field.places &&
+           field.x.along.rank == 1 && field.mask.along.rank <= 1 && turns_for(gpu, field.x) > 1;
 }
 
 /* A few adjacent elements of one line, then those of the next: `per` a middle dimension. */

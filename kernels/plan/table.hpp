@@ -7,7 +7,7 @@
 
 namespace cuatom {
 
-constexpr int CACHE_ENTRIES = 1024, MOST_COPIES = 16;
+constexpr int FEWEST_CACHE_ENTRIES = 1024, MOST_COPIES = 16;
 
 /* What a cell is, in shared memory and in the table itself. */
 struct CellKind {
@@ -42,6 +42,7 @@ struct TablePlan {
     unsigned cells = 0, window = 0;
     int windows = 1;
     int copies = 0; /* of a whole table, so that lanes seldom collide; 0 for the cache */
+    unsigned cache_entries = FEWEST_CACHE_ENTRIES;
     CountFields fields;
     int bytes = 0;
     int64_t blocks = 0; /* in a row */
@@ -66,13 +67,13 @@ constexpr TablePlan plan_cells(int64_t first, int64_t cells, int64_t blocks, int
 
 constexpr TablePlan plan_table(CellKind kind, int64_t first, int64_t cells, int64_t samples,
                                int64_t blocks, int shared, int windows = 1) {
-    const int64_t size = kind.local_bytes, cache = CACHE_ENTRIES * (size + 4);
+    const int64_t size = kind.local_bytes, cache = FEWEST_CACHE_ENTRIES * (size + 4);
     const int64_t per_block = samples / blocks / windows, window = divide_up(cells, windows);
     TablePlan plan = plan_cells(first, cells, blocks, int(cache));
     plan.windows = windows;
     plan.window = unsigned(window);
     /* A private table pays only if its cells are hit more often than they are merged. */
-    if (cells * size <= shared && (cells <= per_block || cells <= CACHE_ENTRIES)) {
+    if (cells * size <= shared && (cells <= per_block || cells <= FEWEST_CACHE_ENTRIES)) {
         plan.copies = 1;
         while (!kind.counts && plan.copies < MOST_COPIES &&
                2 * cells * plan.copies <= std::min(shared / size, per_block))
@@ -120,7 +121,15 @@ inline TablePlan plan_launch(const Gpu &gpu, const TableWork &work, int64_t firs
         halves.fields.cells > 0 && cells > most_fields + most_fields / 8)
         return halves;
     const int64_t cached = cached_windows(gpu, cells, work.kind.global_bytes, work.samples);
-    return in_windows(cached > 0 && cached <= gpu.tuning.most_windows ? cached : 1, 1);
+    TablePlan plan = in_windows(cached > 0 && cached <= gpu.tuning.most_windows ? cached : 1, 1);
+    /* In a larger cache, fewer busy cells find their entry taken. */
+    while (!plan.copies && !plan.fields.cells && 4 * plan.bytes <= work.shared &&
+           plan.cache_entries < unsigned(gpu.tuning.most_cache_entries) &&
+           plan.cache_entries * plan.blocks < work.samples / WARP) {
+        plan.cache_entries *= 2;
+        plan.bytes *= 2;
+    }
+    return plan;
 }
 
 /* Calls launch(plan) until the table is covered, which is once unless a cell's number would take

@@ -11,42 +11,58 @@ struct Task {
     Results results;
 };
 
-template <class Fold, class Source>
-__global__ void __launch_bounds__(BLOCK_THREADS, RESIDENT<Source>)
-    reduce_many_lines(const __grid_constant__ Reading<Source, Task> reading) {
-    const Task &task = reading.task;
-    const Teams &teams = task.teams;
-    const int64_t team =
-        (int64_t(blockIdx.x) * BLOCK_THREADS + threadIdx.x) >> (__ffs(teams.lanes) - 1);
-    const unsigned member = lane() & (teams.lanes - 1);
-    const unsigned part = teams.parts > 1 ? unsigned(team) / unsigned(teams.lines) : 0;
-    const int64_t line = team - part * teams.lines;
-    const bool idle = team >= teams.lines * teams.parts;
-    const unsigned own_row = teams.row_step > 1 ? part / teams.row_parts : 0,
-                   column = (part - own_row * teams.row_parts) * teams.width + member;
-    const int64_t own_length =
-        idle || member >= unsigned(teams.width) ? 0 : teams.row_length - column;
+/* A thread's place among the teams. It is worked out twice, to keep the loop's registers free. */
+struct Member {
+    int64_t team, line;
+    unsigned part, rank;
+    bool idle;
 
-    Parked<Fold, Source> fold(Fold(task.results.report.op));
-    const auto reader = reading.source.line(line);
-    for (int64_t row = own_row; row - own_row < teams.rows; row += teams.row_step) {
-        const int64_t first = row * teams.row_length + column;
+    __device__ explicit Member(const Teams &teams) {
+        const unsigned thread = opaque(threadIdx.x);
+        team = (int64_t(blockIdx.x) * BLOCK_THREADS + thread) >> (__ffs(teams.lanes) - 1);
+        rank = thread & (teams.lanes - 1);
+        part = teams.parts > 1 ? unsigned(team) / unsigned(teams.lines) : 0;
+        line = team - part * teams.lines;
+        idle = team >= teams.lines * teams.parts || rank >= unsigned(teams.width);
+    }
+};
+
+template <class Fold, class Source>
+__device__ __forceinline__ auto fold_share(const Source &source, const Teams &teams, int op) {
+    const Member member(teams);
+    const unsigned own_row = teams.row_step > 1 ? member.part / teams.row_parts : 0;
+    const unsigned column = (member.part - own_row * teams.row_parts) * teams.width + member.rank;
+    Parked<Fold, Source> fold((Fold(op)));
+    const auto reader = source.line(member.line);
+    int64_t first = member.idle ? teams.length : own_row * teams.row_length + column;
+    for (int64_t row = 0; row < teams.rows; row += teams.row_step) {
         auto way = reader.row(first, teams.step);
-        const int64_t left = row >= teams.rows ? 0 : own_length;
+        const int64_t left = first < teams.length ? teams.row_length - column : 0;
         for (int64_t done = 0; done < teams.row_length; done += Source::BATCH * teams.step) {
             if (teams.interleaved)
                 keep_in_step();
             way.read(first + done, left - done, [&](const auto &batch) { fold.take(batch); });
         }
+        first += teams.row_step * teams.row_length;
     }
-    const auto result =
-        teams.lanes > 1 ? Fold::join_short(fold.partial(), teams.lanes) : fold.partial();
-    if (idle || member != 0)
+    return fold.partial();
+}
+
+template <class Fold, class Source>
+__global__ void __launch_bounds__(BLOCK_THREADS, RESIDENT<Source>)
+    reduce_many_lines(const __grid_constant__ Reading<Source, Task> reading) {
+    const Task &task = reading.task;
+    const Teams &teams = task.teams;
+    auto result = fold_share<Fold>(reading.source, teams, task.results.report.op);
+    if (teams.lanes > 1)
+        result = Fold::join_short(result, teams.lanes);
+    const Member member(teams);
+    if (member.idle || member.rank != 0)
         return;
     if (teams.parts > 1)
-        static_cast<typename Fold::Partial *>(task.partial)[team] = result;
+        static_cast<typename Fold::Partial *>(task.partial)[member.team] = result;
     else
-        task.results.put<typename Fold::Element>(line, result);
+        task.results.put<typename Fold::Element>(member.line, result);
 }
 
 template <class Fold>

@@ -89,7 +89,7 @@ class Chains {
             of_warp[warp()] = up_to;
         __syncthreads();
         const int chain_warps = plan.chain_rows() / WARP;
-        if (warp() % chain_warps == 0 && line < plan.lines) {
+        if (warp() % chain_warps == 0 && (plan.is_one_chain || line < plan.lines)) {
             /* The folds wait in shared memory, since looking back takes all the registers. */
             R *const chain = of_warp + warp();
             if (chain_warps > 1) {

@@ -64,8 +64,6 @@ __global__ void __launch_bounds__(TILE_WARPS *WARP, TILES_PER_MULTIPROCESSOR)
     const unsigned tile = task.look_back.take_tile();
     const int64_t first = (int64_t(tile) * warps() + warp()) * task.slab;
     const unsigned word = first < task.count ? reader.choices(first, task.slab, task.count) : 0;
-    if (task.lists.values.type && task.slab > STRIP)
-        reader.expect_values(first, word);
     const Count up_to = scan_lanes(Count{uint64_t(__popc(word)), 0}, Count::join);
     const auto before = int64_t(task.look_back.before_warp(tile, up_to).value);
     if (task.lists.values.type || task.lists.indices.type)

@@ -102,7 +102,7 @@ struct Computed {
             });
         }
 
-        __device__ void expect_values(int64_t /*first*/, unsigned /*chosen*/) const {}
+        __device__ void expect(int64_t /*place*/) const {}
 
         __device__ __forceinline__ void values(int64_t first, int64_t end, unsigned wanted,
                                                T (&item)[ITEMS]) const {

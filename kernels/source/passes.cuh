@@ -67,7 +67,7 @@ struct Passes : Code<220> {
     __device__ auto reordered(int p, const SpacedBatch<T> &batch) const {
         return ReorderedBatch(batch, [this, p](int64_t read) {
             const int word = pass(p).places;
-            return word ? at<Walk>(word).position(read) : Walk::Position{read, UINT64_MAX};
+            return word ? at<Walk>(word).position(read) : Walk::Position{read};
         });
     }
 

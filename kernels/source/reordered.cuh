@@ -26,7 +26,7 @@ struct ReorderedBatch : SpacedBatch<T> {
             const int k = __ffs(int(set)) - 1;
             const Walk::Position at = position(this->place(k));
             lowest = min(lowest, at.offset);
-            set &= ~(present(int64_t(min(at.to_gap, uint64_t(INT64_MAX))), this->step) << k);
+            set &= ~(present(at.to_gap[0], this->step) << k);
         }
         return lowest;
     }

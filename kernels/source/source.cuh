@@ -22,7 +22,7 @@
  *   in_order(begin, end)          a thread's own part: each read(first, take) takes the next ITEMS
  *   choices(first, length, end)   for a warp: lane j gets the `chosen` bits of the j-th 32 elements
  *   values(first, end, wanted, item)    the wanted items of a strip, as the filter leaves them
- *   expect_values(first, chosen)  says that `values` will want what `choices` gave
+ *   expect(place)                 says that some block will soon read there, in the first line
  *   slab_start<Slot>(), begin_slab(slab, ahead), end_slab(slab, ahead), finish(x)
  *                                 fill a scan's slab, and give its RowBits. finish applies what is
  *                                 left of the filter to an element, and says whether it passes

@@ -32,13 +32,14 @@ struct Stored {
     Array x, mask;
     cuatom_filter filter;
     /* If the mask lies as x does, its offsets are those of x shifted right by this; else -1. */
-    int mask_shift;
+    int mask_shift, knob;
     int64_t x_step, mask_step; /* between a thread's items along a row */
     std::array<Array, needs / COMPANION> companions;
     std::array<Array, (needs & SEGMENTS) ? 1 : 0> segments;
     std::array<Walk, (needs & LINES) ? ((needs & SEGMENTS) ? 3 : 2) : 0> across;
 
-    cuatom_status prepare(Workspace & /*workspace*/, const Inputs &inputs) {
+    cuatom_status prepare(Workspace &workspace, const Inputs &inputs) {
+        knob = workspace.tuning.knob;
         const cuatom_operand *const lined[] = {&inputs.field.x, &inputs.field.mask,
                                                inputs.segments};
         x = Array::of(inputs.field.x, inputs.joined);
@@ -135,12 +136,9 @@ struct Stored {
                            ? 0
                            : cuatom_passes_mask(&source.filter,
                                                 bits_of_bytes(mask + first + lane() * WARP));
-            if (const int64_t own = first + lane() * WARP; length > STRIP && own + WARP <= end) {
-                if (source.mask.type)
-                    source.mask.expect(own, ~0U);
-                if (source.filter.bounded)
-                    source.x.expect(own, ~0U);
-            }
+            if (const int64_t own = first + lane() * WARP;
+                length > STRIP && own < end && !(source.knob & 1))
+                source.mask.expect(own);
             return gather_choices(int(min(int64_t(length), end - first)), [&](int from) {
                 const unsigned exists = present(end - first - from - lane(), WARP);
                 unsigned chosen = exists;
@@ -155,9 +153,9 @@ struct Stored {
             });
         }
 
-        __device__ void expect_values(int64_t first, unsigned chosen) const {
-            if (!source.filter.bounded)
-                source.x.expect(first + lane() * WARP, chosen);
+        __device__ void expect(int64_t place) const {
+            source.x.expect(place);
+            source.mask.expect(place);
         }
 
         __device__ void values(int64_t first, int64_t end, unsigned wanted,

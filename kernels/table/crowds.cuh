@@ -39,37 +39,73 @@ __device__ void join_runs(unsigned &cell, typename Op::Local &value) {
     cell = is_head ? cell : NO_CELL;
 }
 
-/* Takes the samples of the busiest cells away, and calls commit(cell, value) for each such cell in
- * one lane. A cell that a thread has twice is likely to be one of them. */
-template <class Op, int N, class Value, class Commit>
-__device__ __forceinline__ void join_busiest(unsigned (&cell)[N], Value value, Commit commit) {
-    constexpr int most_cells = 4, fewest_lanes = 10, apart = ITEMS / 2;
+/* The cell that a warp meets most, whose samples its threads keep to themselves. Everything is for
+ * the whole warp, and commit(cell, value) gets what they give up, in one lane. */
+template <class Op>
+class BusyCell {
+  public:
+    /* Takes the busy cell's samples away. False if none are left. */
+    template <int N, class Value, class Commit>
+    __device__ __forceinline__ bool take(unsigned (&cell)[N], Value value, Commit commit) {
+        if (busy == NO_CELL)
+            return true;
+        const int holders = absorb(cell, value);
+        if (holders == 0)
+            give_up(commit);
+        unsigned all = NO_CELL;
+        each_item<N>([&](int k) { all &= cell[k]; });
+        return __any_sync(ALL_LANES, all != NO_CELL);
+    }
+
+    /* Does the same for other cells that a thread has twice, which are likely to be busy too. */
+    template <int N, class Value, class Commit>
+    __device__ __forceinline__ void take_rivals(unsigned (&cell)[N], Value value, Commit commit) {
+        constexpr int most_rivals = 4, fewest_holders = 10, apart = ITEMS / 2;
 #pragma unroll 1
-    for (int round = 0; round < most_cells; round++) {
-        unsigned twice = NO_CELL;
-        each_item<apart>([&](int k) {
-            if (cell[k] == cell[k + apart])
-                twice = min(twice, cell[k]);
-        });
-        const unsigned finders = __ballot_sync(ALL_LANES, twice != NO_CELL);
-        if (!finders)
+        for (int round = 0; round < most_rivals; round++) {
+            unsigned twice = NO_CELL;
+            each_item<apart>([&](int k) {
+                if (cell[k] == cell[k + apart])
+                    twice = min(twice, cell[k]);
+            });
+            const unsigned finders = __ballot_sync(ALL_LANES, twice != NO_CELL);
+            if (!finders)
+                return;
+            give_up(commit);
+            busy = from_lane(twice, __ffs(int(finders)) - 1);
+            if (absorb(cell, value) < fewest_holders)
+                return;
+        }
+    }
+
+    template <class Commit>
+    __device__ void give_up(Commit commit) {
+        if (busy == NO_CELL)
             return;
-        const unsigned busy = from_lane(twice, __ffs(int(finders)) - 1);
-        auto joined = Op::none();
+        const auto joined = fold_lanes(kept, WARP, Op::join);
+        commit(lane() == warp() % WARP ? busy : NO_CELL, joined);
+        busy = NO_CELL;
+        kept = Op::none();
+    }
+
+  private:
+    unsigned busy = NO_CELL;
+    typename Op::Local kept = Op::none();
+
+    /* Gives the number of lanes that had any. */
+    template <int N, class Value>
+    __device__ __forceinline__ int absorb(unsigned (&cell)[N], Value value) {
         bool holds = false;
         each_item<N>([&](int k) {
             if (cell[k] == busy) {
-                joined = Op::join(joined, value(k));
+                kept = Op::join(kept, value(k));
                 cell[k] = NO_CELL;
                 holds = true;
             }
         });
-        joined = fold_lanes(joined, WARP, Op::join);
-        commit(lane() == 0 ? busy : NO_CELL, joined);
-        if (__popc(__ballot_sync(ALL_LANES, holds)) < fewest_lanes)
-            return;
+        return __popc(__ballot_sync(ALL_LANES, holds));
     }
-}
+};
 
 } // namespace cuatom
 

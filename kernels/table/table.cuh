@@ -86,6 +86,7 @@ class Table {
             if (!plan.copies && ++tiles % tiles_between_drains == 0)
                 drain_cache();
         }
+        busy.give_up(committer());
         if (plan.copies) {
             drain_copies();
             return;
@@ -111,19 +112,22 @@ class Table {
         }
         if (gridDim.y > 1 && share() != Share::tiles)
             keep_own_share(cell);
+        if (!busy.take(cell, value, committer()))
+            return;
         const bool in_runs = come_in_runs(cell[0]);
-        join_busiest<Op>(cell, value, [&](unsigned busy, Local joined) { commit(busy, joined); });
+        busy.take_rivals(cell, value, committer());
         if (in_runs)
-            return add_runs(cell, value);
-        each_item<N>([&](int k) { commit(cell[k], value(k)); });
+            add_runs(cell, value);
+        else if (COUNTS && plan.fields.cells)
+            each_item<N / ITEMS>([&](int group) { count_in_fields(cell + group * ITEMS); });
+        else
+            each_item<N>([&](int k) { commit(cell[k], value(k)); });
     }
 
     /* For a whole warp. */
-    __device__ void commit(unsigned cell, Local value) {
+    __device__ void commit(unsigned cell, Local value) const {
         if (cell != NO_CELL) {
-            if constexpr (COUNTS)
-                count(cell, value);
-            else if (plan.copies)
+            if (!COUNTS && plan.copies)
                 Op::to_shared(values() + cell * plan.copies + (lane() & (plan.copies - 1)), value);
             else
                 through_cache(cell, value);
@@ -139,6 +143,11 @@ class Table {
 
     const TablePlan &plan;
     Op op;
+    BusyCell<Op> busy;
+
+    __device__ auto committer() const {
+        return [this](unsigned cell, Local value) { commit(cell, value); };
+    }
 
     static __device__ Share &share() {
         __shared__ Share of_block;
@@ -179,10 +188,10 @@ class Table {
     }
 
     static __device__ Local *values() { return dynamic_shared<Local>(); }
-    static __device__ unsigned *tags() {
-        return dynamic_shared<unsigned>(CACHE_ENTRIES * sizeof(Local));
+    __device__ unsigned *tags() const {
+        return dynamic_shared<unsigned>(plan.cache_entries * sizeof(Local));
     }
-    static __device__ unsigned *fields() { return tags() + CACHE_ENTRIES; }
+    __device__ unsigned *fields() const { return tags() + plan.cache_entries; }
 
     /* The last window may be short. */
     __device__ unsigned field_count() const {
@@ -199,19 +208,19 @@ class Table {
     }
 
     __device__ void clear() {
-        const unsigned size = plan.copies ? plan.copies * plan.cells : CACHE_ENTRIES;
+        const unsigned size = plan.copies ? plan.copies * plan.cells : plan.cache_entries;
         for (unsigned i = threadIdx.x; i < size; i += blockDim.x)
             values()[i] = Op::none();
         for (unsigned i = threadIdx.x; !plan.copies && i < size + plan.fields.words;
              i += blockDim.x)
-            tags()[i] = i < CACHE_ENTRIES ? NO_CELL : 0;
+            tags()[i] = i < plan.cache_entries ? NO_CELL : 0;
         if (threadIdx.x == 0)
             share() = Share::undecided;
         __syncthreads();
     }
 
-    __device__ void through_cache(unsigned cell, Local value) {
-        const unsigned entry = __umulhi(cell * 0x9e3779b1U, CACHE_ENTRIES);
+    __device__ void through_cache(unsigned cell, Local value) const {
+        const unsigned entry = __umulhi(cell * 0x9e3779b1U, plan.cache_entries);
         const unsigned owner = atomicCAS(tags() + entry, NO_CELL, cell);
         if (owner == NO_CELL || owner == cell)
             Op::to_shared(values() + entry, value);
@@ -219,28 +228,48 @@ class Table {
             op.to_global(plan.first + cell, value);
     }
 
-    /* A field that overflows carries into its neighbours. Whatever each field
-     * then fails to hold, or holds too much, is passed on, so no count is lost. */
-    __device__ void count(unsigned cell, int n) {
-        const unsigned bits = plan.fields.bits, largest = (1U << bits) - 1;
-        unsigned before = 0, after = 0, shift = 0;
-        if (cell - window_start() < plan.fields.cells && unsigned(n) <= largest) {
-            const Field field = field_of(cell - window_start());
-            const unsigned added = unsigned(n) << field.shift, word = atomicAdd(field.word, added);
-            before = word >> field.shift;
-            if ((before & largest) + n <= largest)
-                return;
-            after = (word + added) >> field.shift;
-            shift = field.shift;
-        }
+    /* For a whole warp. What takes longer is left to the end, so that the additions overlap. */
+    __device__ __forceinline__ void count_in_fields(const unsigned *cell) const {
+        const unsigned largest = (1U << plan.fields.bits) - 1;
+        unsigned before[ITEMS], unsettled = 0;
+        each_item([&](int k) {
+            const unsigned in_window = cell[k] - window_start();
+            const Field field = field_of(in_window);
+            before[k] = cell[k] == NO_CELL ? 0 : largest;
+            if (in_window < plan.fields.cells)
+                before[k] = atomicAdd(field.word, 1U << field.shift) >> field.shift;
+        });
+        each_item([&](int k) { unsettled |= unsigned((before[k] & largest) == largest) << k; });
 #pragma unroll 1
-        do {
-            through_cache(cell, n - int(after & largest) + int(before & largest));
-            before >>= bits;
-            after >>= bits;
+        for (; unsettled; unsettled &= unsettled - 1) {
+            const unsigned lowest = unsettled & -unsettled;
+            unsigned own = cell[0], own_before = before[0];
+            each_item([&](int k) {
+                own = has(lowest, k) ? cell[k] : own;
+                own_before = has(lowest, k) ? before[k] : own_before;
+            });
+            settle(own, own_before);
+        }
+        __syncwarp();
+    }
+
+    /* For a cell without a field, or whose field has overflowed into its neighbours, which held
+     * `before`. Whatever each field then fails to hold, or holds too much, is passed on, so no
+     * count is lost. */
+    __device__ void settle(unsigned cell, unsigned before) const {
+        const unsigned bits = plan.fields.bits, largest = (1U << bits) - 1;
+        const bool has_field = cell - window_start() < plan.fields.cells;
+        unsigned shift = has_field ? field_of(cell - window_start()).shift : 32;
+        int owed = has_field ? int(largest) + 1 : 1;
+#pragma unroll 1
+        for (;; owed = (before & largest) == largest ? int(largest) : -1) {
+            if constexpr (COUNTS)
+                through_cache(cell, owed);
             shift += bits;
-            n = 0;
-        } while (before != after && shift + bits <= 32 && ++cell - window_start() < field_count());
+            before >>= bits;
+            if (owed < 0 || shift + bits > 32 || ++cell - window_start() >= field_count())
+                return;
+        }
     }
 
     __device__ void merge(unsigned cell, Local value) {
@@ -262,7 +291,7 @@ class Table {
     __device__ void drain_cache() {
         __syncthreads();
 #pragma unroll 1
-        for (unsigned i = threadIdx.x; i < CACHE_ENTRIES; i += blockDim.x) {
+        for (unsigned i = threadIdx.x; i < plan.cache_entries; i += blockDim.x) {
             merge(tags()[i], values()[i]);
             tags()[i] = NO_CELL;
             values()[i] = Op::none();

@@ -118,6 +118,12 @@ static uint64_t first_seed(const char *name) {
     return seed << 20;
 }
 
+/* Check's own handler would kill the supervisor too. */
+static void begin_test(void) {
+    (void)signal(SIGALRM, SIG_DFL);
+    begin_case();
+}
+
 static void run_variant(const TTest *test, int variant) {
     const double start = seconds();
     snprintf(progress->name, sizeof progress->name, "%s[%d]", test->name, variant);
@@ -125,7 +131,7 @@ static void run_variant(const TTest *test, int variant) {
     wrong_cases = 0;
 
     TCase *tcase = tcase_create(test->name);
-    tcase_add_checked_fixture(tcase, begin_case, conclude_test);
+    tcase_add_checked_fixture(tcase, begin_test, conclude_test);
     tcase_add_loop_test(tcase, test, variant, variant + 1);
     Suite *suite = suite_create(on_device ? "device" : "host");
     suite_add_tcase(suite, tcase);
