@@ -15,7 +15,8 @@ class Bundle {
     static constexpr int ROW = bundle_row(sizeof(Slot)), BATCHES = ROW / ITEMS, UNROLL = 6;
 
     /* Tiles that share sectors are neighbours, and so run at the same time. */
-    __device__ Bundle(const Bundles &plan, unsigned tile) : plan(plan), tile(tile) {}
+    __device__ Bundle(const Bundles &plan, unsigned tile)
+        : plan(plan), tile(tile), piece(tile / unsigned(plan.bundles)) {}
 
     /* One of the threads that share a line's piece. */
     struct Seat {
@@ -33,10 +34,10 @@ class Bundle {
     /* With so many lines side by side; 1 gives a thread its own row. */
     __device__ Seat seat(unsigned side = 1) const {
         /* Working it out again is cheaper than keeping it in registers. */
-        const unsigned thread = opaque(threadIdx.x), piece = opaque(tile) / unsigned(plan.bundles);
+        const unsigned thread = opaque(threadIdx.x);
         const unsigned bundle = tile - piece * unsigned(plan.bundles);
         const unsigned rows = plan.rows, beside = is_spare() ? 1 : side;
-        const unsigned turn = thread / beside, group = turn / rows;
+        const unsigned turn = divide(thread, beside), group = divide(turn, rows);
         const unsigned own = group * beside + (thread - turn * beside);
         const int64_t line = int64_t(bundle) * plan.width + own;
         const int64_t begin = int64_t(piece) * (rows * ROW);
@@ -51,9 +52,7 @@ class Bundle {
     }
 
     /* The number of this tile along its chains. */
-    __device__ unsigned step() const {
-        return plan.is_one_chain ? tile : tile / unsigned(plan.bundles);
-    }
+    __device__ unsigned step() const { return plan.is_one_chain ? tile : piece; }
 
     /* A bit for each element of the thread's own row. */
     static __device__ uint64_t own_marks() {
@@ -65,9 +64,6 @@ class Bundle {
     template <class Source, class Keep, class Mark>
     __device__ __forceinline__ void load(const Source &source, int side, Keep keep,
                                          Mark mark) const {
-        if (const unsigned later = tile + plan.lookahead;
-            plan.lookahead >= 0 && later < plan.tiles())
-            Bundle(plan, later).expect(source, side);
         const Seat at = seat(side);
 #pragma unroll 1
         for (int round = 0; round < BATCHES; round++) {
@@ -102,18 +98,11 @@ class Bundle {
 
   private:
     const Bundles &plan;
-    unsigned tile;
+    unsigned tile, piece;
 
-    /* The few loads that fit the L1 cache at a time are quicker from the L2 cache. The lines that
-     * lie side by side ask for different places of a batch. */
-    template <class Source>
-    __device__ void expect(const Source &source, unsigned side) const {
-        const Seat at = seat(side);
-        const unsigned spread = min(side, ITEMS);
-        const int own = at.member * ITEMS + int(threadIdx.x % spread * ITEMS / spread);
-#pragma unroll 1
-        for (int i = own; i < at.count; i += plan.rows * ITEMS)
-            source.line(0).expect(at.first + i);
+    /* For numbers up to a block's threads, where the half leaves room for any error. */
+    static __device__ unsigned divide(unsigned n, unsigned by) {
+        return by == 1 ? n : unsigned(__fdividef(float(n) + 0.5F, float(by)));
     }
 
     /* Such a thread only fills up the last warp. */

@@ -75,13 +75,16 @@ class RealSum {
     }
 
     /* Turns the bits of N terms into those of their prefixes, without a branch between them so that
-     * their additions overlap. False, and nothing changes, if one of them takes more care. */
+     * their additions overlap. The sum starts from zero at each of the `heads`. False, and
+     * nothing changes, if one of them takes more care. */
     template <class Term, int N, bool exclusive>
-    __device__ bool scan_quickly(Word<Term> *term) {
+    __device__ bool scan_quickly(Word<Term> *term, unsigned heads) {
         RealSum tried = *this;
         Term prefix[N];
         bool agree = true;
         each_item<N>([&](int k) {
+            if (has(heads, k))
+                tried = RealSum();
             if constexpr (exclusive)
                 agree &= tried.round_quickly(prefix[k]);
             tried.add(bit_cast<Term>(term[k]));

@@ -116,9 +116,8 @@ struct Slab {
         }
     };
 
-    /* Tests each flag as test(flag, the flag before), and gives the bits of this lane's row. */
-    template <class Test>
-    __device__ uint64_t row_bits(const Array &flags, int before, Test test) const {
+    /* The elements of this lane's row whose flag differs from the one before. */
+    __device__ uint64_t changes_in(const Array &flags, int before) const {
         Votes votes;
 #pragma unroll 1
         for (int from = 0; from < count; from += STRIP) {
@@ -126,7 +125,7 @@ struct Slab {
             load_flags(flags, flags.strip(first + from, exists(from)), flag);
             each_item([&](int k) {
                 const int rotated = from_lane(flag[k], lane() - 1);
-                votes.add(from, k, test(flag[k], lane() == 0 ? before : rotated));
+                votes.add(from, k, flag[k] != (lane() == 0 ? before : rotated));
                 before = rotated;
             });
         }

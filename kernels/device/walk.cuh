@@ -6,6 +6,7 @@
 #include <cmath>
 #include <type_traits>
 
+#include "kernels/device/divisor.cuh"
 #include "kernels/device/items.cuh"
 #include "kernels/device/warp.cuh"
 #include "kernels/plan/layout.hpp"
@@ -35,22 +36,10 @@ struct Packed {
 struct Listed {
     char *at[ITEMS];
 
-    __device__ Listed(char *first, int64_t step) {
-        /* Or the compiler keeps every multiple of the step in registers throughout. */
-        forget_origin(step);
-#pragma unroll
-        for (int k = 0; k < ITEMS; k++, first += step)
-            at[k] = first;
-    }
-
     /* Items that do not exist repeat the first, so that loads need no conditions. */
-    __device__ const Listed &keep(unsigned exists) {
-        if (exists != ALL_ITEMS) {
-#pragma unroll
-            for (int k = 1; k < ITEMS; k++)
-                at[k] = has(exists, k) ? at[k] : at[0];
-        }
-        return *this;
+    template <class Address>
+    __device__ Listed(Address address, unsigned exists) : at() {
+        one_by_one(at, [&](int k, char *) { return address(has(exists, k) ? k : 0); });
     }
 
     template <class Held, class Visit>
@@ -68,9 +57,10 @@ struct Near {
 
     template <class Held, class Visit>
     __device__ void each(Visit visit) const {
+        const int one = opaque(1); /* a multiplication widens and adds in one instruction */
 #pragma unroll
         for (int k = 0; k < ITEMS; k++)
-            visit(k, global<Held>(first + distance[k]));
+            visit(k, global<Held>(first + int64_t(distance[k]) * one));
     }
 };
 
@@ -96,41 +86,6 @@ __device__ inline auto evenly_spaced(char *first, int64_t step, unsigned exists)
     return [=](auto use) { use(Stepped{first, step, exists}); };
 }
 
-/* Division by multiplication, for numerators below 2^63. */
-struct Divisor {
-    uint64_t value, inverse;
-
-    static Divisor of(int64_t value) {
-        return {uint64_t(value), value > 0 ? UINT64_MAX / value : 0};
-    }
-
-    __device__ uint64_t divide(uint64_t n, uint64_t &rest) const {
-        return (n | value) >> 32 ? divide_large(n, rest) : divide_small(unsigned(n), rest);
-    }
-
-    __device__ uint64_t divide_large(uint64_t n, uint64_t &rest) const {
-        return correct(n, value, __umul64hi(n, inverse), rest);
-    }
-
-    /* For a value below 2^32 too. */
-    __device__ unsigned divide_small(unsigned n, uint64_t &rest) const {
-        return correct(n, unsigned(value), __umulhi(n, unsigned(inverse >> 32)), rest);
-    }
-
-    __device__ unsigned divide_small(unsigned n) const {
-        uint64_t rest = 0;
-        return divide_small(n, rest);
-    }
-
-  private:
-    template <class T, class Guess>
-    static __device__ T correct(T n, T divisor, Guess quotient, uint64_t &rest) {
-        const T over = n - T(quotient) * divisor;
-        rest = over < divisor ? over : T(over - divisor);
-        return over < divisor ? T(quotient) : T(quotient + 1);
-    }
-};
-
 /* Element i is i strides on, plus a jump for each row, plane and so on that it
  * has completed. The terms may wrap; their sum does not. */
 struct Walk {
@@ -139,12 +94,20 @@ struct Walk {
     int gaps;
     int8_t
         near_gaps; /* the first ones, whose jumps leave a strip Near; -1 if the stride does not */
-    bool is_usual; /* no more gaps than usual, with periods below 2^32 */
+    bool is_small; /* no more gaps than usual, and every number fits 31 bits */
     bool unit_stride;
     int64_t stride;
+
+    struct SmallGap {
+        SmallDivisor period;
+        int jump;
+    } small_gap[USUAL_GAPS];
+
     struct Gap {
         Divisor period;
         uint64_t jump;
+
+        SmallGap small() const { return {SmallDivisor::of(period.value), int(jump)}; }
     } gap[CUATOM_MAX_RANK - 1];
 
     static Walk of(const cuatom_walk &from, int type = 0) {
@@ -152,7 +115,7 @@ struct Walk {
         walk.gaps = std::max(from.rank - 1, 0);
         walk.stride = from.stride[0];
         walk.unit_stride = walk.stride == cuatom_type_size(type);
-        int64_t period = 1;
+        int64_t period = 1, largest = std::abs(walk.stride);
         double reach = STRIP * std::abs(double(walk.stride)), span = 0;
         for (int d = 0; d < from.rank; d++)
             span += double(from.extent[d]) * std::abs(double(from.stride[d]));
@@ -161,11 +124,16 @@ struct Walk {
             period *= from.extent[d];
             const int64_t jump = from.stride[d + 1] - from.extent[d] * from.stride[d];
             walk.gap[d] = {Divisor::of(period), uint64_t(jump)};
+            largest = std::max(largest, std::abs(jump));
             reach += (STRIP / std::max(double(period), 1.0) + 1) * std::abs(double(jump));
             if (std::min(reach, span) < INT32_MAX && d < USUAL_GAPS)
                 walk.near_gaps++;
         }
-        walk.is_usual = walk.gaps <= USUAL_GAPS && period <= UINT32_MAX;
+        walk.is_small = walk.gaps > 0 && walk.gaps <= USUAL_GAPS && largest <= INT32_MAX &&
+                        period * from.extent[walk.gaps] <= INT32_MAX;
+        for (int d = 0; walk.is_small && d < USUAL_GAPS; d++)
+            walk.small_gap[d] =
+                d < walk.gaps ? walk.gap[d].small() : SmallGap{{UINT32_MAX, 0, 0}, 0};
         return walk;
     }
 
@@ -184,22 +152,21 @@ struct Walk {
     };
 
     __device__ Position position(int64_t i) const {
-        Position at{int64_t(uint64_t(i) * stride)};
-        const auto add = [&](uint64_t bytes) { at.offset = int64_t(at.offset + bytes); };
-        uint64_t rest = 0;
-        if (gaps == 0)
-            return at;
-        if (is_usual && i >> 32 == 0) {
+        if (is_small) {
+            Position at{int64_t(int(i)) * int(stride)};
 #pragma unroll
-            for (int d = 0; d < USUAL_GAPS && (d == 0 || d < gaps); d++) {
-                add(gap[d].period.divide_small(unsigned(i), rest) * gap[d].jump);
-                at.to_gap[d] = unsigned(gap[d].period.value) - unsigned(rest);
+            for (int d = 0; d < USUAL_GAPS; d++) {
+                const unsigned periods = small_gap[d].period.quotient(unsigned(i));
+                at.offset += int64_t(int(periods)) * small_gap[d].jump;
+                at.to_gap[d] = (periods + 1) * small_gap[d].period.value - unsigned(i);
             }
             return at;
         }
+        Position at{int64_t(uint64_t(i) * stride)};
 #pragma unroll 1
         for (int d = gaps - 1; d >= 0; d--) {
-            add(gap[d].period.divide_large(i, rest) * gap[d].jump);
+            uint64_t rest = 0;
+            at.offset = int64_t(at.offset + gap[d].period.divide_large(i, rest) * gap[d].jump);
             at.to_gap[2] = at.to_gap[1];
             at.to_gap[1] = at.to_gap[0];
             at.to_gap[0] = unsigned(min(gap[d].period.value - rest, uint64_t(UINT32_MAX)));
@@ -211,7 +178,7 @@ struct Walk {
         return position(i).offset;
     }
 
-    /* These give a function that calls use(Packed, Near or Listed), unless no item exists. */
+    /* These give a function that calls use(one of the ways above), unless no item exists. */
 
     /* The elements first + k * step, for one thread. */
     __device__ auto spaced(char *data, int64_t first, int64_t step, unsigned exists) const {
@@ -219,11 +186,9 @@ struct Walk {
             if (!exists)
                 return;
             const Position start = position(first);
-            Listed listed(data + start.offset, step * stride);
-            if (start.to_gap[0] <= uint64_t((__popc(exists) - 1) * step))
-                one_by_one(listed.at,
-                           [&](int k, char *) { return data + offset(first + k * step); });
-            use(listed.keep(exists));
+            if (start.to_gap[0] > uint64_t((__popc(exists) - 1) * step))
+                return use(Stepped{data + start.offset, step * stride, exists});
+            use(Listed([&](int k) { return data + offset(first + k * step); }, exists));
         };
     }
 
@@ -237,10 +202,7 @@ struct Walk {
                 return;
             if (Near near{start, {}}; find_near(near, at, exists))
                 return use(near);
-            Listed listed(start, 0);
-            one_by_one(listed.at,
-                       [&](int k, char *) { return data + offset(first + lane() + k * WARP); });
-            use(listed.keep(exists));
+            use(Listed([&](int k) { return data + offset(first + lane() + k * WARP); }, exists));
         };
     }
 
@@ -249,6 +211,14 @@ struct Walk {
     __device__ bool find_near(Near &near, Position at, unsigned exists) const {
         const unsigned step = opaque(unsigned(stride));
         each_item([&](int k) { near.distance[k] = int((lane() + k * WARP) * step); });
+        if (near_gaps > 0 && at.to_gap[1] >= STRIP && gap[0].period.value >= STRIP) {
+            const int before_gap = int(min(at.to_gap[0], STRIP)) - lane();
+            each_item([&](int k) {
+                if (k * WARP >= before_gap)
+                    near.distance[k] = int(near.distance[k] + unsigned(gap[0].jump));
+            });
+            at.to_gap[0] = STRIP;
+        }
 #pragma unroll 1
         for (int d = 0; d < gaps && at.to_gap[0] < STRIP; d++) {
             if (d >= near_gaps)
@@ -289,12 +259,6 @@ struct Array {
 
     __device__ auto strip(int64_t first, unsigned exists) const {
         return walk.strip(data, first, walk.position(first), exists);
-    }
-
-    /* Asks the L2 cache for the memory around an element. */
-    __device__ void expect(int64_t i) const {
-        if (type)
-            prefetch(data + walk.offset(i));
     }
 
     __host__ __device__ bool is_dense() const { return walk.unit_stride && walk.gaps == 0; }

@@ -65,6 +65,18 @@ __device__ T scan_lanes(T value, Join join) {
     return value;
 }
 
+/* Bit j of lane i changes places with bit i of lane j. */
+__device__ inline unsigned transpose_bits(unsigned word) {
+    unsigned low = 0xffff;
+#pragma unroll
+    for (int half = WARP / 2; half > 0; half /= 2, low ^= low << half) {
+        const unsigned other = from_lane(word, lane() ^ half);
+        word = lane() & half ? (word & ~low) | (other >> half & low)
+                             : (word & low) | (other << half & ~low);
+    }
+    return word;
+}
+
 /* Gives every lane the warp's lowest. */
 template <class T>
 __device__ T lowest_in_warp(T value) {

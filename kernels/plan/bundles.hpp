@@ -25,7 +25,6 @@ struct Bundles {
     int threads;
     int gap; /* slots after each line, so that lines use different banks */
     int slot_bytes;
-    int lookahead; /* in tiles */
     bool is_one_chain;
 
     Bundles() = default;
@@ -36,13 +35,12 @@ struct Bundles {
         : length(length), lines(leader.along.count * leader.across.count / length),
           slot_bytes(slot_bytes) {
         constexpr int fewest_in_one_chain = 8;
-        const int warps = std::min(with_registers(gpu.tuning.bundle_warps, computing),
+        const int warps = std::min(with_registers(TILE_WARPS, computing),
                                    gpu.shared_for_each_of(TILES_PER_MULTIPROCESSOR) /
                                        (WARP * (row_bytes() + 2 * slot_bytes)));
         const int64_t needed = divide_up(length, bundle_row(slot_bytes));
         const int64_t side = lines_side_by_side(leader, length);
-        const auto group =
-            int(divide_up(side, divide_up(side, std::min(warps, gpu.tuning.widest_bundle))));
+        const auto group = int(divide_up(side, divide_up(side, warps)));
         is_one_chain = are_cuts && needed * fewest_in_one_chain <= warps * WARP;
         if (is_one_chain)
             rows = int(needed);
@@ -56,7 +54,6 @@ struct Bundles {
         gap = rows % WARP ? 1 - rows % 2 : int(divide_up(CACHE_LINE / slot_bytes, width)) | 1;
         bundles = divide_up(lines, width);
         pieces = divide_up(needed, rows);
-        lookahead = gpu.tuning.bundle_lookahead;
     }
 
     constexpr int64_t tiles() const { return bundles * pieces; }

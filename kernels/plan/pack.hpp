@@ -20,7 +20,7 @@ constexpr Variant<PackWay, cuatom_pack_job> PACK_VARIANTS[] = {
 };
 
 struct PackTiling {
-    static constexpr int LONGEST_SLAB = WARP * WARP; /* lane j keeps the bits of the j-th 32 */
+    static constexpr int LONGEST_SLAB = WARP * WARP; /* a lane keeps its choices in a word */
 
     int64_t tiles;
     int warps, slab;

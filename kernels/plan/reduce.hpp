@@ -11,7 +11,6 @@ namespace cuatom {
 enum class ReduceWay {
     checksum,
     dense,
-    tiny_interleaved,
     interleaved,
     tiny_lines,
     narrow_rows,
@@ -26,53 +25,54 @@ inline bool has_short_lines(const Gpu &gpu, const cuatom_reduce_job &job) {
     return x.across.count > 1 && x.along.count < int64_t(strips) * STRIP;
 }
 
-/* Lines that a warp stages in shared memory, many at a time. */
-struct TinyLines {
-    static constexpr int MOST_LANES = 4;
-
-    int64_t lines;
-    int length, lanes = 1; /* that fold a line */
-    int element_bytes, elements, lines_per_warp;
-    bool selects;
-
-    TinyLines(const Gpu &gpu, const cuatom_field &field)
-        : lines(field.x.across.count), length(int(std::min<int64_t>(field.x.along.count, 1 << 20))),
-          element_bytes(Inputs(field).are_stored() ? cuatom_type_size(field.x.type) : 8),
-          elements(gpu.tuning.staged_bytes / element_bytes),
-          selects(field.mask.type || field.filter.bounded) {
-        while (lanes < MOST_LANES && length * (WARP / lanes) > elements)
-            lanes *= 2;
-        lines_per_warp = length > 0 ? elements / length / (WARP / lanes) * (WARP / lanes) : 0;
-    }
-
-    constexpr int slots() const { return elements + elements / WARP; }
-    constexpr int bytes_per_warp() const { return slots() * (element_bytes + int(selects)); }
-    int64_t blocks() const { return divide_up(lines, lines_per_warp * (BLOCK_THREADS / WARP)); }
-};
-
-inline bool has_tiny_lines(const Gpu &gpu, const cuatom_reduce_job &job) {
-    const TinyLines tiny(gpu, job.field);
-    return !job.field.places && tiny.lines_per_warp > 0 && tiny.blocks() >= gpu.multiprocessors;
-}
-
-/* How many tiny lines a thread takes when they interleave, so as to have enough loads in flight. */
-inline int64_t turns_for(const Gpu &gpu, const cuatom_operand &x) {
-    return std::min(gpu.tuning.bytes_per_thread / std::max<int64_t>(1, x.along.count) /
-                        cuatom_type_size(x.type),
-                    x.across.count / gpu.resident_threads());
-}
-
-inline bool has_tiny_interleaved_lines(const Gpu &gpu, const cuatom_reduce_job &job) {
-    const cuatom_field &field = job.field;
-    return lines_interleave(field.x) && Inputs(field).are_stored() && !field.places &&
-           field.x.along.rank == 1 && field.mask.along.rank <= 1 && turns_for(gpu, field.x) > 1;
-}
-
 /* A few adjacent elements of one line, then those of the next: `per` a middle dimension. */
 inline bool has_narrow_rows(const Gpu & /*gpu*/, const cuatom_reduce_job &job) {
     const cuatom_operand &x = job.field.x;
     return x.across.count > 1 && x.along.rank > 1 && x.along.extent[0] <= WARP &&
            std::abs(x.across.stride[0]) < std::abs(x.along.stride[1]) && x.along.count < UINT32_MAX;
+}
+
+/* Lines that a warp stages in shared memory, many at a time. */
+struct TinyLines {
+    static constexpr int MOST_LANES = 4;
+
+    int64_t lines;
+    bool interleave, marks; /* the chosen elements, with a byte each */
+    int length, lanes = 1;  /* that fold a line */
+    int element_bytes, lines_per_warp;
+    int line_pitch, place_pitch; /* the first is odd, so that lanes use different banks */
+
+    TinyLines(const Gpu &gpu, const cuatom_reduce_job &job)
+        : lines(job.field.x.across.count), interleave(lines_interleave(job.field.x)),
+          marks(!cuatom_is_sum(job.report.op) && (job.field.mask.type || job.field.filter.bounded)),
+          length(int(std::clamp<int64_t>(job.field.x.along.count, 1, 1 << 20))),
+          element_bytes(Inputs(job.field).are_stored() ? cuatom_type_size(job.field.x.type) : 8),
+          line_pitch(interleave ? 1 : length | 1) {
+        const int fitting =
+            gpu.tuning.staged_bytes / (element_bytes + int(marks)) / std::max(line_pitch, length);
+        while (lanes < MOST_LANES && fitting < WARP / lanes)
+            lanes *= 2;
+        const int together = interleave && fitting >= STRIP ? STRIP : WARP / lanes;
+        lines_per_warp = fitting / together * together;
+        place_pitch = interleave ? lines_per_warp : 1;
+    }
+
+    constexpr int slots() const { return lines_per_warp * std::max(line_pitch, length); }
+    constexpr int bytes_per_warp() const { return slots() * (element_bytes + int(marks)); }
+    int64_t blocks() const {
+        return divide_up(lines, int64_t(lines_per_warp) * (BLOCK_THREADS / WARP));
+    }
+};
+
+inline bool has_tiny_lines(const Gpu &gpu, const cuatom_reduce_job &job) {
+    const cuatom_field &field = job.field;
+    const TinyLines tiny(gpu, job);
+    if (tiny.interleave &&
+        (!Inputs(field).are_stored() ||
+         tiny.length * tiny.element_bytes > gpu.tuning.longest_staged_interleaved))
+        return false;
+    return !field.places && !has_narrow_rows(gpu, job) && field.x.along.count > 0 &&
+           tiny.lines_per_warp > 0 && tiny.blocks() >= gpu.multiprocessors;
 }
 
 constexpr Variant<ReduceWay, cuatom_reduce_job> REDUCE_VARIANTS[] = {
@@ -82,11 +82,10 @@ constexpr Variant<ReduceWay, cuatom_reduce_job> REDUCE_VARIANTS[] = {
      }},
     {ReduceWay::dense, "reduce.dense",
      [](const Gpu &, const cuatom_reduce_job &job) { return Inputs(job.field).are_dense(); }},
-    {ReduceWay::tiny_interleaved, "reduce.tiny_interleaved", has_tiny_interleaved_lines},
+    {ReduceWay::tiny_lines, "reduce.tiny_lines", has_tiny_lines},
     {ReduceWay::interleaved, "reduce.interleaved",
      [](const Gpu &, const cuatom_reduce_job &job) { return lines_interleave(job.field.x); }},
     {ReduceWay::narrow_rows, "reduce.narrow_rows", has_narrow_rows},
-    {ReduceWay::tiny_lines, "reduce.tiny_lines", has_tiny_lines},
     {ReduceWay::short_lines, "reduce.short_lines", has_short_lines},
     {ReduceWay::long_lines, "reduce.long_lines", always},
 };

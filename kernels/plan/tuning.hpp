@@ -16,10 +16,10 @@ struct Tuning {
     int tail_share = 10; /* one part in so many of a single line is left to the late blocks */
     /* Shorter lines go to lanes, not blocks: in strips, for plenty of lines and for few. */
     int short_line_of_many = 64, short_line_of_few = 8;
-    int elements_per_late_thread = 512; /* of an interleaved line that is split beyond one wave */
-    int bytes_per_thread = 96;          /* with shorter interleaved lines, a thread takes several */
-    int floats_per_lane = 128;          /* of a sum, before more lanes share its line */
-    int staged_bytes = 6144;            /* of a warp's tiny lines; a multiple of 2048 */
+    int elements_per_late_thread = 512;  /* of an interleaved line that is split beyond one wave */
+    int longest_staged_interleaved = 32; /* bytes of a line; longer ones leave strips half empty */
+    int floats_per_lane = 128;           /* of a sum, before more lanes share its line */
+    int staged_bytes = 6144;             /* of a warp's tiny lines; a multiple of 2048 */
 
     /* ---- Expressions ---- */
     /* The tiles that a block takes. The fewer, the less the blocks drift apart, and the more of a
@@ -42,7 +42,6 @@ struct Tuning {
     int lookahead_share = 8;
     int fewest_lines_across = 16; /* with fewer, threads that each take one waste most of a read */
     int threads_per_line_across = 2; /* with more resident for each, bundles fill the GPU better */
-    int bundle_lookahead = 48, bundle_warps = 16, widest_bundle = 16;
 
     /* ---- Tables ---- */
     int window_share = 2; /* a window of a large table takes a part in so many of the L2 cache */
@@ -50,7 +49,7 @@ struct Tuning {
     int samples_per_cell_for_windows = 4;
     /* From these on, counting in 32 bits repays the launches that clear and widen the counts. */
     int64_t fewest_narrow_cells = 1 << 17, fewest_narrow_samples = 1 << 23;
-    int most_cache_entries = 4096, knob = 0;
+    int most_cache_entries = 4096;
     int guide_cells_per_bin = 8;
     int slots_per_sample_for_dense = 2; /* a larger table's wide sums are hashed */
 

@@ -60,8 +60,6 @@ cuatom_status reduce(Workspace &workspace, const cuatom_reduce_job &job, const D
         return with_type(field.x.type, [&](auto zero) {
             return reduce_dense<decltype(zero)>(workspace, job, results);
         });
-    case ReduceWay::tiny_interleaved:
-        return reduce_tiny_interleaved(workspace, job, results);
     case ReduceWay::interleaved:
         return reduce_by_teams(workspace, job, teams_for_interleaved(workspace, field), results);
     case ReduceWay::tiny_lines:

@@ -50,8 +50,6 @@ cuatom_status reduce_by_teams(Workspace &workspace, const cuatom_reduce_job &job
 
 cuatom_status reduce_tiny(Workspace &workspace, const cuatom_reduce_job &job,
                           const Results &results);
-cuatom_status reduce_tiny_interleaved(Workspace &workspace, const cuatom_reduce_job &job,
-                                      const Results &results);
 
 } // namespace cuatom
 

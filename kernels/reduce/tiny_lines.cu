@@ -1,4 +1,5 @@
-/* Reduces lines so short that one of them gives a thread too few loads to keep memory busy. */
+/* Reduces lines so short that one of them gives a thread too few loads to keep memory busy. A warp
+ * reads many of them in memory's order, and its lanes then fold them from shared memory. */
 #include "kernels/reduce/reduce.cuh"
 
 namespace cuatom {
@@ -6,6 +7,7 @@ namespace {
 
 struct Task {
     TinyLines plan;
+    SmallDivisor length; /* if a gap follows each line */
     Results results;
 };
 
@@ -14,50 +16,54 @@ struct SmallBatch {
     static constexpr int SIZE = ITEMS / 2;
 
     T item[SIZE];
-    unsigned chosen = 0;
+    unsigned chosen;
     int first, step;
 
     __device__ int64_t place(int k) const { return first + k * step; }
 };
 
-/* A warp's elements, with a gap after every 32 so that lines of any length use many banks. */
-template <class T>
+/* A warp's elements. Those that a sum leaves out are zeros, and other folds have them marked. */
+template <class T, bool sums>
 class Stage {
   public:
-    __device__ explicit Stage(const TinyLines &plan)
-        : selects(plan.selects), element(dynamic_shared<T>(warp() * plan.bytes_per_warp())),
-          is_chosen(reinterpret_cast<bool *>(element + plan.slots())) {}
+    __device__ explicit Stage(const Task &task)
+        : task(task), element(dynamic_shared<T>(warp() * task.plan.bytes_per_warp())),
+          is_chosen(reinterpret_cast<bool *>(element + task.plan.slots())) {}
 
-    __device__ void put(int strip, const SpacedBatch<T> &batch) const {
-        const int first = slot(strip) + lane();
-        each_item([&](int k) { element[first + k * (WARP + 1)] = batch.item[k]; });
-        if (selects)
-            each_item([&](int k) { is_chosen[first + k * (WARP + 1)] = has(batch.chosen, k); });
+    /* `strip` counts the elements that the warp has read before. */
+    __device__ void put(unsigned strip, const SpacedBatch<T> &batch) const {
+        each_item([&](int k) {
+            const unsigned i = strip + lane() + k * WARP, slot = i + task.length.quotient(i);
+            if (!has(batch.exists, k))
+                return;
+            element[slot] = !sums || has(batch.chosen, k) ? batch.item[k] : T();
+            if (!sums && task.plan.marks)
+                is_chosen[slot] = has(batch.chosen, k);
+        });
     }
 
-    /* From the place `first` on, of the line that starts at `start`. */
-    __device__ SmallBatch<T> get(int start, int first, int step, int length) const {
-        SmallBatch<T> batch;
-        batch.first = first;
-        batch.step = step;
+    /* A line's items from the place `first` on, which exists. */
+    __device__ SmallBatch<T> get(int line, int first) const {
+        const TinyLines &plan = task.plan;
+        const int slot = line * plan.line_pitch + first * plan.place_pitch;
+        const int step = plan.lanes * plan.place_pitch;
+        SmallBatch<T> batch{{}, sums ? (1U << batch.SIZE) - 1 : 0, first, plan.lanes};
         each_item<batch.SIZE>([&](int k) {
-            const bool exists = first + k * step < length;
-            const int at = slot(start + first + k * step);
-            batch.item[k] = exists ? element[at] : T();
-            batch.chosen |= unsigned(exists && (!selects || is_chosen[at])) << k;
+            if (k > 0 && first + k * plan.lanes >= plan.length)
+                return;
+            batch.item[k] = element[slot + k * step];
+            if (!sums && (!plan.marks || is_chosen[slot + k * step]))
+                batch.chosen |= 1U << k;
         });
         return batch;
     }
 
   private:
-    bool selects;
+    const Task &task;
     T *element;
     bool *is_chosen;
-
-    static __device__ int slot(unsigned i) { return int(i + i / WARP); }
 };
 
-/* A warp reads many lines end to end, and its lanes then fold them from shared memory. */
 template <class Fold, class Source>
 __global__ void __launch_bounds__(BLOCK_THREADS, RESIDENT<Source>)
     reduce_tiny_lines(const __grid_constant__ Reading<Source, Task> reading) {
@@ -65,16 +71,23 @@ __global__ void __launch_bounds__(BLOCK_THREADS, RESIDENT<Source>)
     const TinyLines &plan = reading.task.plan;
     const Results &results = reading.task.results;
     const int64_t first_line = (int64_t(blockIdx.x) * warps() + warp()) * plan.lines_per_warp;
+    if (first_line >= plan.lines)
+        return;
     const auto lines = int(min(plan.lines - first_line, int64_t(plan.lines_per_warp)));
-    const int64_t first = first_line * plan.length;
-    const Stage<T> stage(plan);
+    const Stage<T, !std::is_same<Fold, BestFold<T>>::value> stage(reading.task);
+
+    /* Lines that interleave are read in a stretch for each place, and others in one. */
+    const int stretches = plan.interleave ? plan.length : 1;
+    const int count = plan.interleave ? lines : lines * plan.length;
+    int64_t first = plan.interleave ? first_line : first_line * plan.length;
 #pragma unroll 1
-    for (int done = 0; done < lines * plan.length;)
-        reading.source.line(0).read(first + done, first + lines * plan.length,
-                                    [&](const SpacedBatch<T> &batch) {
-                                        stage.put(done, batch);
-                                        done += STRIP;
-                                    });
+    for (int stretch = 0; stretch < stretches; stretch++, first += plan.lines)
+#pragma unroll 1
+        for (int done = 0; done < count;)
+            reading.source.line(0).read(first + done, first + count, [&](const auto &batch) {
+                stage.put(stretch * plan.place_pitch + done, batch);
+                done += STRIP;
+            });
     __syncwarp();
 
     const int member = lane() & (plan.lanes - 1), shift = __ffs(plan.lanes) - 1;
@@ -84,69 +97,30 @@ __global__ void __launch_bounds__(BLOCK_THREADS, RESIDENT<Source>)
         Fold fold(results.report.op);
 #pragma unroll 1
         for (int place = member; place < length; place += SmallBatch<T>::SIZE * plan.lanes)
-            fold.take(stage.get(line * plan.length, place, plan.lanes, length));
+            fold.take(stage.get(line, place));
         const auto result = Fold::join_short(fold.partial(), plan.lanes);
         if (line < lines && member == 0)
             results.put<T>(first_line + line, result);
     }
 }
 
-struct InterleavedTask {
-    int64_t lines;
-    int length, turns;
-    Results results;
-};
-
-/* A thread takes several lines in turn, and asks for all the later ones at once. */
-template <class Fold, class Source>
-__global__ void __launch_bounds__(BLOCK_THREADS, BLOCKS_PER_MULTIPROCESSOR)
-    reduce_in_turns(const __grid_constant__ Reading<Source, InterleavedTask> reading) {
-    const InterleavedTask &task = reading.task;
-    const int64_t span = task.turns * BLOCK_THREADS, first = blockIdx.x * span + threadIdx.x;
-    const int64_t end = min((blockIdx.x + 1) * span, task.lines);
-#pragma unroll 1
-    for (int64_t line = first + BLOCK_THREADS; line < end; line += BLOCK_THREADS)
-        reading.source.line(line).row(0, 1).expect(task.length);
-#pragma unroll 1
-    for (int64_t line = first; line < end; line += BLOCK_THREADS) {
-        Fold fold(task.results.report.op);
-        auto way = reading.source.line(line).row(0, 1);
-#pragma unroll 1
-        for (int done = 0; done < task.length; done += Source::BATCH)
-            way.read(done, task.length - done, [&](const auto &batch) { fold.take(batch); });
-        task.results.put<typename Fold::Element>(line, fold.partial());
-    }
-}
-
 } // namespace
-
-cuatom_status reduce_tiny_interleaved(Workspace &workspace, const cuatom_reduce_job &job,
-                                      const Results &results) {
-    const cuatom_operand &x = job.field.x;
-    Inputs inputs(job.field);
-    inputs.step = 1;
-    const InterleavedTask task{x.across.count, int(x.along.count), int(turns_for(workspace, x)),
-                               results};
-    const Grid grid{divide_up(task.lines, int64_t(task.turns) * BLOCK_THREADS), BLOCK_THREADS};
-    return with_type(x.type, [&](auto zero) {
-        using Source = Stored<decltype(zero), LINES>;
-        return with_this_source<Source>(workspace, inputs, [&](const Source &any) {
-            return with_fold<true>(job, any, [&](auto folding, const Source &source) {
-                return launch_reader<reduce_in_turns<typename decltype(folding)::Type, Source>>(
-                    workspace, grid, source, task);
-            });
-        });
-    });
-}
 
 cuatom_status reduce_tiny(Workspace &workspace, const cuatom_reduce_job &job,
                           const Results &results) {
-    Inputs inputs(job.field);
+    const TinyLines plan(workspace, job);
+    cuatom_field field = job.field;
+    if (plan.interleave) {
+        std::swap(field.x.along, field.x.across);
+        std::swap(field.mask.along, field.mask.across);
+    }
+    Inputs inputs(field);
     inputs.joined = true;
-    const Task task{TinyLines(workspace, job.field), results};
-    const Grid grid{task.plan.blocks(), BLOCK_THREADS,
-                    BLOCK_THREADS / WARP * task.plan.bytes_per_warp()};
-    return with_type(job.field.x.type, [&](auto zero) {
+    const Task task{plan,
+                    plan.line_pitch > plan.length ? SmallDivisor::of(plan.length) : SmallDivisor{},
+                    results};
+    const Grid grid{plan.blocks(), BLOCK_THREADS, BLOCK_THREADS / WARP * plan.bytes_per_warp()};
+    return with_type(field.x.type, [&](auto zero) {
         using T = decltype(zero);
         return with_source<Stored<T>, Computed<Wide<T>>>(workspace, inputs, [&](const auto &any) {
             return with_fold<true>(job, any, [&](auto folding, const auto &source) {

@@ -27,8 +27,7 @@ __global__ void __launch_bounds__(TILE_WARPS *WARP)
     carry_through(const __grid_constant__ CarryTask<Op> task) {
     const unsigned tile = task.look_back.take_tile();
     const int64_t i = int64_t(tile) * blockDim.x + threadIdx.x;
-    const Run<Op> up_to =
-        scan_lanes(i < task.count ? task.table[i] : Run<Op>::none(), Run<Op>::join);
+    const Run<Op> up_to = scan_runs(i < task.count ? task.table[i] : Run<Op>::none());
     const Run<Op> before = before_lane(task.look_back.before_warp(tile, up_to), up_to);
     if (i < task.count)
         task.table[i] = before;
@@ -77,14 +76,14 @@ class Chains {
     /* For a whole block, whose threads bring the folds of their `own` rows. */
     __device__ Run<Op> before_row(int64_t line, unsigned step, Run<Op> own) const {
         using R = Run<Op>;
+        const bool is_first = plan.chain_rows() < WARP && (lane() & (plan.rows - 1)) == 0;
+        own.has_head |= int(is_first);
+        const R up_to = scan_runs(own);
         if (plan.chain_rows() < WARP) {
-            const bool is_first = (lane() & (plan.rows - 1)) == 0;
-            own.has_head |= int(is_first);
-            const R earlier = from_lane(scan_lanes(own, R::join), lane() - 1);
+            const R earlier = from_lane(up_to, lane() - 1);
             return is_first ? R::none() : earlier;
         }
         __shared__ R of_warp[TILE_WARPS];
-        const R up_to = scan_lanes(own, R::join);
         if (lane() == WARP - 1)
             of_warp[warp()] = up_to;
         __syncthreads();
@@ -93,8 +92,8 @@ class Chains {
             /* The folds wait in shared memory, since looking back takes all the registers. */
             R *const chain = of_warp + warp();
             if (chain_warps > 1) {
-                const R joined = scan_lanes<TILE_WARPS>(
-                    lane() < chain_warps ? chain[lane()] : R::none(), R::join);
+                const R joined =
+                    scan_runs<TILE_WARPS>(lane() < chain_warps ? chain[lane()] : R::none());
                 if (lane() < chain_warps)
                     chain[lane()] = joined;
                 __syncwarp();

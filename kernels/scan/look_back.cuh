@@ -6,38 +6,11 @@
 #ifndef CUATOM_KERNELS_SCAN_LOOK_BACK_CUH
 #define CUATOM_KERNELS_SCAN_LOOK_BACK_CUH
 
-#include "kernels/device/warp.cuh"
 #include "kernels/host/launch.cuh"
 #include "kernels/plan/scan.hpp"
+#include "kernels/scan/runs.cuh"
 
 namespace cuatom {
-
-/* The fold of a run of elements, from its last segment head on. */
-template <class Op>
-struct Run {
-    typename Op::Value value;
-    int has_head;
-
-    static __device__ Run none() { return {Op::none(), 0}; }
-    static __device__ Run join(Run a, Run b) {
-        return {b.has_head ? b.value : Op::join(a.value, b.value), a.has_head | b.has_head};
-    }
-};
-
-/* For a whole warp, from what precedes it and each lane's fold `up_to` its own end. */
-template <class Op>
-__device__ Run<Op> before_lane(Run<Op> before_warp, Run<Op> up_to) {
-    const Run<Op> earlier = from_lane(up_to, lane() - 1);
-    return lane() > 0 ? Run<Op>::join(before_warp, earlier) : before_warp;
-}
-
-/* The operator of counts, which need no more than this. */
-struct WrappingSum {
-    using Value = uint64_t;
-
-    static __device__ Value none() { return 0; }
-    static __device__ Value join(Value a, Value b) { return a + b; }
-};
 
 class LookBack {
   public:
@@ -96,8 +69,8 @@ class LookBack {
             of_warp[warp()] = own;
         __syncthreads();
         if (warp() == 0) {
-            const Run<Op> up_to = scan_lanes<TILE_WARPS>(
-                lane() < warps() ? of_warp[lane()] : Run<Op>::none(), Run<Op>::join);
+            const Run<Op> up_to =
+                scan_runs<TILE_WARPS>(lane() < warps() ? of_warp[lane()] : Run<Op>::none());
             if (lane() < TILE_WARPS)
                 (lane() == TILE_WARPS - 1 ? of_tile : of_warp[lane()]) = up_to;
             __syncwarp();
@@ -132,7 +105,8 @@ class LookBack {
                 group_kind = peek(first_group + group - 1 - lane(), of_group);
             if (!have_steps && __all_sync(ALL_LANES, step_kind != EMPTY)) {
                 have_steps = true;
-                of_step = fold_lanes(of_step, int(place), R::join);
+                if (place > 0)
+                    of_step = from_lane(scan_runs(of_step), WARP - 1);
                 if (ends_group)
                     publish(first_group + group, R::join(of_step, own), SUM);
             }

@@ -16,29 +16,31 @@ struct Task {
     LookBack look_back;
 };
 
-/* `rank` is the number of the slab's selected elements before this lane's word. */
+/* `word` has this lane's choices, and so many elements are `listed` before the slab. */
 template <class T, class Reader>
 __device__ __forceinline__ void list_slab(const Reader &reader, const Task &task, int64_t first,
-                                          unsigned word, int rank, int64_t listed) {
-    const int room =
-        int(max(min(task.lists.room - listed, int64_t(PackTiling::LONGEST_SLAB)), int64_t(0)));
+                                          unsigned word, int64_t listed) {
+    const auto room = int(min(max(task.lists.room - listed, int64_t(0)), int64_t(INT32_MAX)));
+    int count = 0;
 #pragma unroll 1
-    for (int from = 0; from < task.slab && first + from < task.count; from += STRIP) {
-        unsigned chosen = 0;
+    for (int from = 0; __any_sync(ALL_LANES, word); from += STRIP, word >>= ITEMS) {
+        unsigned chosen = word & ALL_ITEMS;
         int place[ITEMS];
-#pragma unroll
-        for (int k = 0; k < ITEMS; k++) {
-            const unsigned bits = from_lane(word, from / WARP + k);
-            place[k] = from_lane(rank, from / WARP + k) + __popc(bits & ((1U << lane()) - 1));
-            if ((bits & 1U << lane()) && place[k] < room)
-                chosen |= 1U << k;
-        }
+        each_item([&](int k) {
+            const unsigned lanes = __ballot_sync(ALL_LANES, has(chosen, k));
+            place[k] = count + __popc(lanes & ((1U << lane()) - 1));
+            count += __popc(lanes);
+        });
+        if (count > room)
+            chosen &= where(place, [&](int each) { return each < room; });
         const auto append = [&](const List &list, auto entry) {
-            char *const start = list.data + listed * list.stride;
-#pragma unroll
-            for (int k = 0; k < ITEMS; k++)
+            char *const start = opaque(list.data + listed * list.stride);
+            each_item([&](int k) {
+                /* Or each address is worked out behind a branch of its own. */
+                char *const to = opaque(start + unsigned(place[k]) * list.stride);
                 if (has(chosen, k))
-                    store(start + unsigned(place[k]) * list.stride, entry(k));
+                    store(to, entry(k));
+            });
         };
         const int64_t index = first + from + lane() + task.lists.first_index;
         if (task.lists.indices.type == CUATOM_I32)
@@ -64,13 +66,13 @@ __global__ void __launch_bounds__(TILE_WARPS *WARP, TILES_PER_MULTIPROCESSOR)
     const unsigned tile = task.look_back.take_tile();
     const int64_t first = (int64_t(tile) * warps() + warp()) * task.slab;
     const unsigned word = first < task.count ? reader.choices(first, task.slab, task.count) : 0;
-    const Count up_to = scan_lanes(Count{uint64_t(__popc(word)), 0}, Count::join);
-    const auto before = int64_t(task.look_back.before_warp(tile, up_to).value);
+    const unsigned count =
+        fold_lanes(unsigned(__popc(word)), WARP, [](unsigned a, unsigned b) { return a + b; });
+    const auto before = int64_t(task.look_back.before_warp(tile, Count{count, 0}).value);
     if (task.lists.values.type || task.lists.indices.type)
-        list_slab<typename Source::Element>(reader, task, first, word,
-                                            int(up_to.value) - __popc(word), before);
+        list_slab<typename Source::Element>(reader, task, first, word, before);
     if (tile == task.look_back.tiles - 1 && threadIdx.x == blockDim.x - 1)
-        *task.lists.total = before + int64_t(up_to.value);
+        *task.lists.total = before + count;
     task.lists.finish();
 }
 

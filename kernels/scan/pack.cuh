@@ -17,7 +17,7 @@ struct List {
         return {list.data, list.along.stride[0], list.type};
     }
 
-    __device__ void put(int64_t i, uint64_t bits) const {
+    __device__ void put(unsigned i, uint64_t bits) const {
         if (type == CUATOM_F64 || type == CUATOM_I64)
             store(data + i * stride, bits);
         else

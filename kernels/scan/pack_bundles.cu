@@ -13,30 +13,47 @@ struct Task {
     Lists lists;
 };
 
-/* A warp lists its rows one after another. They are consecutive in element order, and each lane
- * knows its own row's `first` place and the number of elements `listed` before it. */
+/* A warp lists its rows one after another, which are consecutive in element order. Each lane has
+ * moved `count` entries to the start of its own, and so many are `listed` before them. */
 template <class Slot>
-__device__ void list_rows(const Lists &lists, const Slot *own_row, uint64_t chosen, int64_t first,
-                          int64_t listed) {
-    const int64_t warp_listed = from_lane(listed, 0), warp_first = from_lane(first, 0);
-    const auto room = int(min(max(lists.room - warp_listed, int64_t(0)), int64_t(INT32_MAX)));
+__device__ void list_rows(const List &list, int64_t room, const Slot *own_row, int count,
+                          int64_t listed, uint64_t added) {
+    const int64_t warp_listed = from_lane(listed, 0);
     const auto own_slot = int(own_row - dynamic_shared<Slot>());
-#pragma unroll 2
+    const int fitting = int(min(int64_t(count), max(room - listed, int64_t(0))));
+    const unsigned own = unsigned(listed - warp_listed) << 8 | fitting;
+    const List rest{list.data + warp_listed * list.stride, list.stride, list.type};
+    __syncwarp();
+#pragma unroll 4
     for (int row = 0; row < WARP; row++) {
-        const uint64_t bits = from_lane(chosen, row);
-        const int slot = from_lane(own_slot, row),
-                  before = from_lane(int(listed - warp_listed), row);
-        const int place = from_lane(int(first - warp_first), row);
+        const unsigned both_numbers = from_lane(own, row), entries = both_numbers & 0xff;
+        const Slot *const entry = dynamic_shared<Slot>() + from_lane(own_slot, row);
 #pragma unroll
-        for (int k = lane(); k - lane() < Bundle<Slot>::ROW; k += WARP) {
-            const int rank = before + __popcll(bits & ((uint64_t(1) << k) - 1));
-            if (!(bits >> k & 1) || rank >= room)
-                continue;
-            if (lists.values.type)
-                lists.values.put(warp_listed + rank, dynamic_shared<Slot>()[slot + k]);
-            if (lists.indices.type)
-                lists.indices.put(warp_listed + rank, warp_first + place + k + lists.first_index);
-        }
+        for (unsigned from = 0; from < Bundle<Slot>::ROW; from += WARP)
+            if (const unsigned k = from + lane(); k < entries)
+                rest.put((both_numbers >> 8) + k, added + entry[k]);
+    }
+    __syncwarp();
+}
+
+/* `first` is the place of the thread's row. */
+template <class Slot>
+__device__ void list_chosen(const Lists &lists, Slot *row, uint64_t chosen, int64_t first,
+                            int64_t listed) {
+    const int64_t warp_first = from_lane(first, 0);
+#pragma unroll
+    for (int round = 0; round < 2; round++) {
+        const bool has_values = round == 0;
+        const List &list = has_values ? lists.values : lists.indices;
+        if (!list.type)
+            continue;
+        Slot *next = row;
+        each_item<Bundle<Slot>::ROW>([&](int k) {
+            if (chosen >> k & 1)
+                *next++ = has_values ? row[k] : Slot(first - warp_first + k);
+        });
+        list_rows(list, lists.room, row, __popcll(chosen), listed,
+                  has_values ? 0 : warp_first + lists.first_index);
     }
 }
 
@@ -59,7 +76,7 @@ __global__ void __launch_bounds__(with_registers(TILE_WARPS, Source::COMPUTES) *
     const auto listed = int64_t(task.chains.before_row(own.line, bundle.step(), {count, 0}).value);
     if (task.only_counts)
         return;
-    list_rows(task.lists, own.row(), chosen, own.first + own.member * B::ROW, listed);
+    list_chosen(task.lists, own.row(), chosen, own.first + own.member * B::ROW, listed);
     if (own.left() > 0 && own.left() <= B::ROW && own.first + own.count == plan.lines * plan.length)
         *task.lists.total = listed + int64_t(count);
     task.lists.finish();

@@ -8,30 +8,38 @@ namespace cuatom {
 
 /* For the elements of a thread's row, a bit each. */
 struct Marks {
-    uint64_t chosen, heads, line_ends;
+    uint64_t heads, line_ends;
     int64_t line;
 };
 
-__device__ inline uint64_t in_any_lane(uint64_t bits) {
-    return from_lane(fold_lanes(bits, WARP, [](uint64_t a, uint64_t b) { return a | b; }), 0);
-}
-
-/* Scans a row of reals a few at a time, and calls scan_one(k) where that fails or is `barred`. */
-template <class S, class T, class Depth, class ScanOne>
-__device__ __forceinline__ void scan_in_groups(RealSum<Depth> &running, Word<T> *row,
-                                               uint64_t barred, bool exclusive, ScanOne scan_one) {
+/* Scans a row of reals a few at a time, and calls scan_one(k) where that fails, or where a total or
+ * a start comes in. */
+template <class S, class T, bool plain, class Depth, class ScanOne>
+__device__ __forceinline__ void scan_in_groups(RealSum<Depth> &running, Word<T> *row, Marks marks,
+                                               const ScanRules &rules, ScanOne scan_one) {
     constexpr int group = S::ROW % 3 == 0 ? 3 : 5;
     static_assert(S::ROW % group == 0);
+    const auto scan_quickly = [&](Word<T> *terms, unsigned heads) {
+        return rules.exclusive ? running.template scan_quickly<T, group, true>(terms, heads)
+                               : running.template scan_quickly<T, group, false>(terms, heads);
+    };
+    const uint64_t barred = marks.line_ends | (rules.starts_from_zero ? 0 : marks.heads);
+    const bool is_marked = !plain && __any_sync(ALL_LANES, (marks.heads | marks.line_ends) != 0);
 #pragma unroll 1
-    for (int first = 0; first < S::ROW; first += group, barred >>= group) {
-        const bool is_open = barred % (1U << group) == 0;
-        if (is_open && running.has_special()) {
-            running.template scan_specials<T, group>(row + first, exclusive);
+    for (int first = 0; first < S::ROW; first += group) {
+        const auto in_group = [&](uint64_t bits) {
+            return unsigned(bits >> first) % (1U << group);
+        };
+        if (is_marked && __any_sync(ALL_LANES, in_group(marks.heads | marks.line_ends))) {
+            if (!__any_sync(ALL_LANES, in_group(barred)) &&
+                scan_quickly(row + first, in_group(marks.heads)))
+                continue;
+        } else if (running.has_special()) {
+            running.template scan_specials<T, group>(row + first, rules.exclusive);
+            continue;
+        } else if (scan_quickly(row + first, 0)) {
             continue;
         }
-        if (is_open && (exclusive ? running.template scan_quickly<T, group, true>(row + first)
-                                  : running.template scan_quickly<T, group, false>(row + first)))
-            continue;
 #pragma unroll 1
         for (int k = first; k < first + group; k++)
             scan_one(k);
@@ -57,9 +65,7 @@ __device__ __forceinline__ bool scan_row(Slot *row, int left, typename Op::Value
             failed |= !Op::store_total(line++, running, rules);
     };
     if constexpr (Op::estimates) {
-        scan_in_groups<S, typename Op::Term>(running, row,
-                                             plain ? 0 : in_any_lane(marks.heads | marks.line_ends),
-                                             rules.exclusive, scan_one);
+        scan_in_groups<S, typename Op::Term, plain>(running, row, marks, rules, scan_one);
     } else {
 #pragma unroll unrolled
         for (int k = 0; k < S::ROW; k++)
@@ -75,19 +81,6 @@ __device__ __forceinline__ bool scan_row(Slot *row, int left, typename Op::Value
  * such a row, or after such a carry, if they can come near zero. Joined lines and segments go
  * without, since what one loses does not reach the next. */
 using DeepFloats = RealScan<float, double>;
-
-template <int ROW>
-__device__ cuatom_estimate deep_sum(const Word<float> *row, uint64_t heads) {
-    DeepFloats::Row sum;
-    constexpr int unrolled = ROW % 5 == 0 ? 5 : 4;
-#pragma unroll unrolled
-    for (int k = 0; k < ROW; k++) {
-        if (heads >> k & 1)
-            sum = {};
-        sum.add(bit_cast<float>(row[k]));
-    }
-    return sum.estimate();
-}
 
 __device__ inline bool needs_depth(cuatom_estimate carry, bool row_lost, float magnitudes) {
     const bool has_low_bits = row_lost || carry.middle != 0 || carry.down != 0 || carry.up != 0;
@@ -109,25 +102,18 @@ class RowScan {
   public:
     typename Op::Value sum; /* from the last head on */
 
-    /* term(slot, k) gives each term, and has to leave it in the slot. */
-    template <class Term>
-    __device__ __forceinline__ RowScan(Slot *row, uint64_t heads, Term term) : row(row) {
-        constexpr int unrolled = kind == Rows::of_joined_lines ? 3 : S::UNROLL;
-        typename Op::Row own = Op::row(Op::none());
-#pragma unroll unrolled
-        for (int k = 0; k < S::ROW; k++) {
-            const typename Op::Term next = term(row[k], k);
-            if (heads >> k & 1)
-                own = Op::row(Op::none());
-            Op::add(own, next);
-            if constexpr (MAY_DEEPEN)
-                magnitudes += fabsf(next);
-        }
-        sum = Op::value(own);
+    /* For a whole warp, whose rows hold their terms. */
+    __device__ __forceinline__ RowScan(Slot *row, uint64_t heads, const ScanRules &rules)
+        : row(row) {
+        const int last_head = heads ? 63 - __clzll(int64_t(heads)) : 0;
+        if (kind != Rows::plain && __any_sync(ALL_LANES, last_head > 0))
+            sum = fold_from<Op>(last_head, rules);
+        else
+            sum = fold_from<Op>(0, rules);
         if constexpr (MAY_DEEPEN) {
             has_lost = !cuatom_is_exact(sum);
             if (has_lost)
-                sum = deep_sum<S::ROW>(row, heads);
+                sum = fold_from<DeepFloats>(last_head, rules);
         }
     }
 
@@ -149,6 +135,21 @@ class RowScan {
     Slot *row;
     float magnitudes = 0;
     bool has_lost = false;
+
+    template <class With>
+    __device__ __forceinline__ auto fold_from(int first, const ScanRules &rules) {
+        constexpr int unrolled = std::is_same<With, Op>::value ? S::UNROLL : 3;
+        const auto nothing = Op::term({}, false, rules);
+        typename With::Row own = With::row(With::none());
+#pragma unroll unrolled
+        for (int k = 0; k < S::ROW; k++) {
+            const auto term = bit_cast<typename Op::Term>(row[k]);
+            With::add(own, k >= first ? term : nothing);
+            if constexpr (MAY_DEEPEN && std::is_same<With, Op>::value)
+                magnitudes += fabsf(term);
+        }
+        return With::value(own);
+    }
 };
 
 } // namespace cuatom

@@ -20,16 +20,39 @@ struct Task {
 };
 
 template <class Slot>
-__device__ Marks mark_row(const Task &task, const Slab<Slot> &slab, RowBits bits) {
-    Marks marks{bits.chosen, 0, 0, 0};
+__device__ Marks mark_row(const Task &task, const Slab<Slot> &slab, uint64_t segment_heads) {
+    Marks marks{};
     uint64_t place = 0;
     marks.line = int64_t(task.line_length.divide(slab.first + lane() * slab.ROW, place));
     const uint64_t length = task.line_length.value;
     for (uint64_t k = length - 1 - place; k < slab.ROW; k += length)
         marks.line_ends |= uint64_t(1) << k;
-    marks.heads = ((marks.line_ends << 1 | (place == 0)) & slab.row_exists()) | bits.heads;
+    marks.heads = ((marks.line_ends << 1 | (place == 0)) & slab.row_exists()) | segment_heads;
     marks.line_ends &= task.rules.total ? slab.row_exists() : 0;
     return marks;
+}
+
+/* For a whole warp: turns a slab's elements into terms. Those of a sum are mostly so already. */
+template <class Op, class Reader, class Slot>
+__device__ __forceinline__ void make_terms(const Reader &reader, const Slab<Slot> &slab,
+                                           SlabBits bits, const ScanRules &rules) {
+    constexpr int items = Slab<Slot>::ROW, unrolled = Slab<Slot>::UNROLL;
+    Slot *const slot = slab.slot + lane();
+    if (!Op::is_sum || bits.is_unfinished) {
+#pragma unroll unrolled
+        for (int j = 0; j < items; j++) {
+            auto x = bit_cast<typename Op::In>(slot[j * WARP]);
+            const bool passes = reader.finish(x);
+            slot[j * WARP] = bit_cast<Word<typename Op::Term>>(
+                Op::term(x, both(bits.chosen >> j & 1, passes), rules));
+        }
+    } else if (__any_sync(ALL_LANES, bits.chosen != (uint64_t(1) << items) - 1)) {
+        each_item<items>([&](int j) {
+            if (!(bits.chosen >> j & 1))
+                slot[j * WARP] = 0;
+        });
+    }
+    __syncwarp();
 }
 
 /* A `plain` scan is a sum of one line, with no selection and no segments. */
@@ -37,7 +60,6 @@ template <class Op, bool plain, class Source>
 __global__ void __launch_bounds__(with_registers(TILE_WARPS, Source::COMPUTES) * WARP,
                                   TILES_PER_MULTIPROCESSOR)
     scan_tiles(const __grid_constant__ Reading<Source, Task> reading) {
-    using In = typename Op::In;
     using Term = typename Op::Term;
     using Slot = Word<typename Op::Out>;
     using S = Slab<Slot>;
@@ -57,27 +79,18 @@ __global__ void __launch_bounds__(with_registers(TILE_WARPS, Source::COMPUTES) *
     if (const unsigned lag = task.wave / 3; tile >= lag && tile < task.wave && lag > 0)
         task.look_back.await_sum<Op>(tile - lag);
     const Ahead ahead{task.lookahead, task.count};
-    const RowBits bits = reader.begin_slab(slab, ahead);
-    const Marks marks = plain ? Marks() : mark_row(task, slab, bits);
+    const SlabBits bits = reader.begin_slab(slab, ahead);
+    const Marks marks = plain ? Marks() : mark_row(task, slab, bits.heads);
     reader.end_slab(slab, ahead);
 
+    if constexpr (!plain)
+        make_terms<Op>(reader, slab, bits, rules);
     Slot *const row = slab.row();
-    const auto term_in = [&](Slot &slot, int k) {
-        Term term = bit_cast<Term>(slot);
-        if constexpr (!plain) {
-            In x = bit_cast<In>(term);
-            const bool passes = reader.finish(x);
-            term = Op::term(x, (marks.chosen >> k & 1) && passes, rules);
-            slot = bit_cast<Word<Term>>(term);
-        }
-        return term;
-    };
-    const RowScan<Op, S, plain ? Rows::plain : Rows::of_joined_lines> own(row, marks.heads,
-                                                                          term_in);
+    const RowScan<Op, S, plain ? Rows::plain : Rows::of_joined_lines> own(row, marks.heads, rules);
     if (keeps_sum)
         tile_sum.note_heads(marks.heads);
 
-    const Run<Op> up_to = scan_lanes(Run<Op>{own.sum, marks.heads != 0}, Run<Op>::join);
+    const Run<Op> up_to = scan_runs(Run<Op>{own.sum, marks.heads != 0});
     const Run<Op> before_warp = task.look_back.before_warp(tile, up_to);
     if constexpr (Op::estimates)
         if (keeps_sum)

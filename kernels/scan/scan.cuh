@@ -17,7 +17,7 @@ enum class ScanPass { fold, rehearse, store, store_if_sure };
 /* The scalars of a cuatom_scan_job. */
 struct ScanRules {
     int flip;
-    bool exclusive, fortran, has_start;
+    bool exclusive, fortran, has_start, starts_from_zero;
     int start_type, total_type;
     cuatom_number start;
     const void *start_at;
@@ -33,6 +33,7 @@ struct ScanRules {
         rules.exclusive = job.exclusive;
         rules.fortran = job.fortran;
         rules.has_start = job.has_start;
+        rules.starts_from_zero = !job.has_start && !job.wide_start;
         rules.start_type = job.start_type;
         rules.total_type = job.total_type;
         rules.start = job.start;

@@ -35,9 +35,7 @@ __global__ void __launch_bounds__(with_registers(TILE_WARPS, Source::COMPUTES) *
         },
         [](const auto &batch) { return batch.heads; });
 
-    const RowScan<Op, B, Rows::of_bundle> row(
-        bundle.seat().row(), B::own_marks(),
-        [](Slot &slot, int /*k*/) { return bit_cast<Term>(slot); });
+    const RowScan<Op, B, Rows::of_bundle> row(bundle.seat().row(), B::own_marks(), rules);
     const Run<Op> before =
         task.chains.before_row(bundle.seat().line, bundle.step(), {row.sum, B::own_marks() != 0});
     if (task.pass == ScanPass::fold)
@@ -45,7 +43,7 @@ __global__ void __launch_bounds__(with_registers(TILE_WARPS, Source::COMPUTES) *
 
     const Bundles &plan = task.chains.plan;
     const typename B::Seat own = bundle.seat();
-    const Marks marks{0, B::own_marks(), 0, task.are_cuts ? 0 : own.line};
+    const Marks marks{B::own_marks(), 0, task.are_cuts ? 0 : own.line};
     const int64_t end = (task.are_cuts ? plan.lines : own.line + 1) * plan.length;
     const bool ends_line = own.left() > 0 && own.left() <= B::ROW && own.first + own.count == end;
     if (!row.finish(before.value, own.left(), marks, rules, ends_line))

@@ -16,14 +16,6 @@ inline bool is_small(const Walk &walk, int64_t count) {
            });
 }
 
-/* Granlund and Montgomery's division by multiplication. */
-inline SmallGap small_gap_of(const Walk::Gap &gap) {
-    const uint64_t period = gap.period.value;
-    const unsigned shift = cuatom_bit_length(period - 1) - 1;
-    return {unsigned(period), unsigned((uint64_t(1) << (32 + shift)) / period + 1), shift,
-            int(gap.jump)};
-}
-
 inline uint64_t constant_of(cuatom_number number, int type) {
     return type == CUATOM_F32 ? uint64_t(bit_cast<uint32_t>(float(number.real))) << 32
                               : uint64_t(number.integer);
@@ -200,7 +192,7 @@ class Assembler {
         flush();
         for (int d = 0; d < walk.gaps; d++) {
             if (small) {
-                draft.put(small_gap_of(walk.gap[d]));
+                draft.put(walk.gap[d].small());
                 continue;
             }
             draft.put(walk.gap[d].period);

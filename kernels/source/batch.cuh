@@ -17,24 +17,20 @@ struct SpacedBatch {
     __device__ int64_t place(int k) const { return first + k * step; }
 };
 
-/* For the elements of a thread's row of a slab, a bit each. */
-struct RowBits {
-    uint64_t chosen, heads;
+struct SlabBits {
+    uint64_t chosen; /* as gather_choices gives them */
+    uint64_t heads;  /* a bit for each element of the thread's row */
+    bool is_unfinished;
 };
 
-/* Lane j's word has a bit for each of the j-th 32 of `length` elements; chosen_in(from) gives this
- * lane's items in the strip that starts there. */
-template <class ChosenIn>
-__device__ unsigned gather_choices(int length, ChosenIn chosen_in) {
-    unsigned word = 0;
+/* Gives this lane's items of `length` elements: bit j is for the element lane + j * WARP.
+ * chosen_in(from) gives those of the strip that starts there. */
+template <class Word, class ChosenIn>
+__device__ Word gather_choices(int length, ChosenIn chosen_in) {
+    Word word = 0;
 #pragma unroll 1
-    for (int from = 0; from < length; from += STRIP) {
-        const unsigned chosen = chosen_in(from);
-        each_item([&](int k) {
-            const unsigned bits = __ballot_sync(ALL_LANES, has(chosen, k));
-            word = from / WARP + k == lane() ? bits : word;
-        });
-    }
+    for (int from = 0; from < length; from += STRIP)
+        word |= Word(chosen_in(from)) << from / WARP;
     return word;
 }
 

@@ -95,14 +95,12 @@ struct Computed {
         }
 
         __device__ __forceinline__ unsigned choices(int64_t first, int length, int64_t end) const {
-            return gather_choices(int(min(int64_t(length), end - first)), [&](int from) {
+            return gather_choices<unsigned>(int(min(int64_t(length), end - first)), [&](int from) {
                 unsigned chosen = 0;
                 read_strip(first + from, end, [&](const Batch &batch) { chosen = batch.chosen; });
                 return chosen;
             });
         }
-
-        __device__ void expect(int64_t /*place*/) const {}
 
         __device__ __forceinline__ void values(int64_t first, int64_t end, unsigned wanted,
                                                T (&item)[ITEMS]) const {
@@ -118,24 +116,24 @@ struct Computed {
         }
 
         template <class Slot>
-        __device__ __forceinline__ RowBits begin_slab(const Slab<Slot> &slab,
-                                                      Ahead /*ahead*/) const {
-            const bool selects = machine.has_mask || machine.filter.bounded;
-            typename Slab<Slot>::Votes chosen, heads;
-#pragma unroll 1
-            for (int from = 0; from < slab.count; from += STRIP)
+        __device__ __forceinline__ SlabBits begin_slab(const Slab<Slot> &slab,
+                                                       Ahead /*ahead*/) const {
+            typename Slab<Slot>::Votes heads;
+            const auto chosen = gather_choices<uint64_t>(slab.count, [&](int from) {
+                unsigned in_strip = 0;
                 read_strip(slab.first + from, slab.first + slab.count, [&](const Batch &batch) {
                     each_item([&](int k) {
                         if (has(batch.exists, k))
                             slab.slot[from + k * WARP + lane()] = bit_cast<Word<T>>(batch.item[k]);
                     });
-                    if (selects)
-                        each_item([&](int k) { chosen.add(from, k, has(batch.chosen, k)); });
+                    in_strip = batch.chosen;
                     if (machine.has_segments)
                         each_item([&](int k) { heads.add(from, k, has(batch.heads, k)); });
                 });
+                return in_strip;
+            });
             slab.clear_rest();
-            return {selects ? chosen.of_row(slab) : slab.row_exists(), heads.of_row(slab)};
+            return {chosen, heads.of_row(slab), false};
         }
 
         template <class Slot>

@@ -81,7 +81,7 @@ enum class Operate : unsigned {
     /* The strips that lie as the items do, from `detail` addresses on, which have a further word
      * each. `slot` is an element's size, and the payload the place at which to stop doing so. */
     prefetch,
-    small_layout /* the same as `layout` in 32 bits, with a SmallGap for each gap */
+    small_layout /* the same as `layout` in 32 bits, with a Walk::SmallGap for each gap */
 };
 
 /* The quick ways through the commonest instructions, numbered densely for a jump table. */
@@ -139,12 +139,6 @@ struct alignas(16) Instruction {
     uint64_t payload; /* an address, a constant or a saved value's slot */
 };
 static_assert(sizeof(Instruction) == sizeof(uint4));
-
-/* A place below 2^31 has completed __umulhi(place, inverse) >> shift periods. */
-struct SmallGap {
-    unsigned period, inverse, shift;
-    int jump;
-};
 
 /* What an interpreter needs besides its instructions. */
 struct Setup {

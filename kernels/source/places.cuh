@@ -66,14 +66,14 @@ class Places {
         each_item([&](int k) { offset[k] = int(k * (step * stride)); });
 #pragma unroll 1
         for (const int end = next + int(layout.detail); next < end; next++) {
-            const auto gap = at<SmallGap>(next);
-            const auto periods = [&](unsigned n) { return __umulhi(n, gap.inverse) >> gap.shift; };
-            const unsigned completed = periods(place), rest = place - completed * gap.period;
-            const unsigned to_gap = gap.period - rest, last = (ITEMS - 1) * step;
+            const auto gap = at<Walk::SmallGap>(next);
+            const auto periods = [&](unsigned n) { return gap.period.quotient(n); };
+            const unsigned completed = periods(place), rest = place - completed * gap.period.value;
+            const unsigned to_gap = gap.period.value - rest, last = (ITEMS - 1) * step;
             base += int64_t(int(completed)) * gap.jump;
             if (to_gap > last)
                 continue;
-            if (gap.period > last)
+            if (gap.period.value > last)
                 each_item([&](int k) {
                     if (k > 0 && unsigned(k * step) >= to_gap)
                         offset[k] = int(offset[k] + unsigned(gap.jump));

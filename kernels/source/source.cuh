@@ -17,14 +17,12 @@
  *   read(first, end, take)        a warp's WARP * BATCH elements, in one batch or several
  *   read_strip(first, end, take)  a warp's strip: item k is at first + lane + k * WARP
  *   row(first, step)              a thread's way along a row without gaps: each read(first, left,
- *                                 take) takes the next BATCH elements `step` apart, within `left`.
- *                                 Stored can also expect(items) some time before
+ *                                 take) takes the next BATCH elements `step` apart, within `left`
  *   in_order(begin, end)          a thread's own part: each read(first, take) takes the next ITEMS
- *   choices(first, length, end)   for a warp: lane j gets the `chosen` bits of the j-th 32 elements
+ *   choices(first, length, end)   for a warp: the `chosen` bits of its strips, one after another
  *   values(first, end, wanted, item)    the wanted items of a strip, as the filter leaves them
- *   expect(place)                 says that some block will soon read there, in the first line
  *   slab_start<Slot>(), begin_slab(slab, ahead), end_slab(slab, ahead), finish(x)
- *                                 fill a scan's slab, and give its RowBits. finish applies what is
+ *                                 fill a scan's slab, and give its SlabBits. finish applies what is
  *                                 left of the filter to an element, and says whether it passes
  *
  * A batch has these; a set is a word with a bit for each item.

@@ -32,14 +32,13 @@ struct Stored {
     Array x, mask;
     cuatom_filter filter;
     /* If the mask lies as x does, its offsets are those of x shifted right by this; else -1. */
-    int mask_shift, knob;
+    int mask_shift;
     int64_t x_step, mask_step; /* between a thread's items along a row */
     std::array<Array, needs / COMPANION> companions;
     std::array<Array, (needs & SEGMENTS) ? 1 : 0> segments;
     std::array<Walk, (needs & LINES) ? ((needs & SEGMENTS) ? 3 : 2) : 0> across;
 
-    cuatom_status prepare(Workspace &workspace, const Inputs &inputs) {
-        knob = workspace.tuning.knob;
+    cuatom_status prepare(Workspace & /*workspace*/, const Inputs &inputs) {
         const cuatom_operand *const lined[] = {&inputs.field.x, &inputs.field.mask,
                                                inputs.segments};
         x = Array::of(inputs.field.x, inputs.joined);
@@ -123,23 +122,22 @@ struct Stored {
         }
 
         __device__ InOrder in_order(int64_t begin, int64_t end) const {
+            int previous = 0;
             if constexpr ((needs & SEGMENTS) != 0)
                 if (source.segments[0].type && begin < end)
-                    return {*this, end, label_before(begin)};
-            return {*this, end, 0};
+                    previous = label_before(begin);
+            return {*this, end, previous};
         }
 
         __device__ unsigned choices(int64_t first, int length, int64_t end) const {
             if (source.mask.type == CUATOM_I8 && source.mask.takes_vectors() &&
                 !source.filter.bounded && first + length <= end)
-                return lane() * WARP >= length
-                           ? 0
-                           : cuatom_passes_mask(&source.filter,
-                                                bits_of_bytes(mask + first + lane() * WARP));
-            if (const int64_t own = first + lane() * WARP;
-                length > STRIP && own < end && !(source.knob & 1))
-                source.mask.expect(own);
-            return gather_choices(int(min(int64_t(length), end - first)), [&](int from) {
+                return transpose_bits(
+                    lane() * WARP >= length
+                        ? 0
+                        : cuatom_passes_mask(&source.filter,
+                                             bits_of_bytes(mask + first + lane() * WARP)));
+            return gather_choices<unsigned>(int(min(int64_t(length), end - first)), [&](int from) {
                 const unsigned exists = present(end - first - from - lane(), WARP);
                 unsigned chosen = exists;
                 if (source.mask.type)
@@ -153,17 +151,12 @@ struct Stored {
             });
         }
 
-        __device__ void expect(int64_t place) const {
-            source.x.expect(place);
-            source.mask.expect(place);
-        }
-
         __device__ void values(int64_t first, int64_t end, unsigned wanted,
                                T (&item)[ITEMS]) const {
             for_chosen<const T>(source.x.strip(first, present(end - first - lane(), WARP)), wanted,
                                 [&](int k, const T *element) { item[k] = *element; });
-            each_item(
-                [&](int k) { item[k] = source.filter.absolute ? magnitude(item[k]) : item[k]; });
+            if (source.filter.absolute)
+                each_item([&](int k) { item[k] = magnitude(item[k]); });
         }
 
         template <class Slot>
@@ -172,20 +165,22 @@ struct Stored {
         }
 
         template <class Slot>
-        __device__ RowBits begin_slab(const Slab<Slot> &slab, Ahead ahead) const {
+        __device__ SlabBits begin_slab(const Slab<Slot> &slab, Ahead ahead) const {
             slab.template start_loading<T>(source.x);
-            RowBits bits{slab.row_exists(), 0};
+            SlabBits bits{};
             if constexpr (SELECTS) {
                 const Array &labels = source.segments[0];
                 slab.prefetch_like(source.mask, ahead);
                 slab.prefetch_like(labels, ahead);
+                bits.is_unfinished = source.filter.absolute || source.filter.bounded;
+                bits.chosen = (uint64_t(1) << (max(slab.count - lane(), 0) + WARP - 1) / WARP) - 1;
                 if (source.mask.type)
-                    bits.chosen = slab.row_bits(source.mask, 0, [&](int flag, int) {
-                        return has(cuatom_passes_mask(&source.filter, flag != 0), 0);
+                    bits.chosen &= gather_choices<uint64_t>(slab.count, [&](int from) {
+                        return ALL_ITEMS & source.passes_mask(source.mask.strip(slab.first + from,
+                                                                                slab.exists(from)));
                     });
                 if (labels.type && slab.count > 0)
-                    bits.heads = slab.row_bits(labels, label_before(slab.first),
-                                               [](int a, int b) { return a != b; });
+                    bits.heads = slab.changes_in(labels, label_before(slab.first));
             }
             return bits;
         }
@@ -228,15 +223,6 @@ struct Stored {
         const Stored &source;
         char *x, *mask;
         int step;
-
-        __device__ void expect(int items) const {
-#pragma unroll 1
-            for (int k = 0; k < items; k++) {
-                prefetch(x + k * source.x_step);
-                if (source.mask.type)
-                    prefetch(mask + k * source.mask_step);
-            }
-        }
 
         template <class Take>
         __device__ void read(int64_t first, int64_t left, Take take) {

@@ -52,14 +52,12 @@ class BusyCell {
         const int holders = absorb(cell, value);
         if (holders == 0)
             give_up(commit);
-        unsigned all = NO_CELL;
-        each_item<N>([&](int k) { all &= cell[k]; });
-        return __any_sync(ALL_LANES, all != NO_CELL);
+        return has_any(cell);
     }
 
     /* Does the same for other cells that a thread has twice, which are likely to be busy too. */
     template <int N, class Value, class Commit>
-    __device__ __forceinline__ void take_rivals(unsigned (&cell)[N], Value value, Commit commit) {
+    __device__ __forceinline__ bool take_rivals(unsigned (&cell)[N], Value value, Commit commit) {
         constexpr int most_rivals = 4, fewest_holders = 10, apart = ITEMS / 2;
 #pragma unroll 1
         for (int round = 0; round < most_rivals; round++) {
@@ -70,12 +68,13 @@ class BusyCell {
             });
             const unsigned finders = __ballot_sync(ALL_LANES, twice != NO_CELL);
             if (!finders)
-                return;
+                return round == 0 || has_any(cell);
             give_up(commit);
             busy = from_lane(twice, __ffs(int(finders)) - 1);
             if (absorb(cell, value) < fewest_holders)
-                return;
+                break;
         }
+        return true;
     }
 
     template <class Commit>
@@ -91,6 +90,13 @@ class BusyCell {
   private:
     unsigned busy = NO_CELL;
     typename Op::Local kept = Op::none();
+
+    template <int N>
+    static __device__ bool has_any(const unsigned (&cell)[N]) {
+        unsigned all = NO_CELL;
+        each_item<N>([&](int k) { all &= cell[k]; });
+        return __any_sync(ALL_LANES, all != NO_CELL);
+    }
 
     /* Gives the number of lanes that had any. */
     template <int N, class Value>

@@ -20,8 +20,7 @@ __device__ unsigned plain_cell(const Task &task, T x, bool chosen) {
         chosen &= offset <= Word<T>(bins.integer.hi - bins.integer.lo);
         bin = unsigned(cuatom_narrow_half_open(&bins.integer, uint32_t(offset)));
     }
-    const unsigned cell = min(bin, unsigned(bins.bins) - 1) - unsigned(task.plan.first);
-    return chosen && cell < task.plan.cells ? cell : NO_CELL;
+    return chosen ? min(bin, unsigned(bins.bins) - 1) : NO_CELL;
 }
 
 template <class Source>

@@ -115,7 +115,8 @@ class Table {
         if (!busy.take(cell, value, committer()))
             return;
         const bool in_runs = come_in_runs(cell[0]);
-        busy.take_rivals(cell, value, committer());
+        if (!busy.take_rivals(cell, value, committer()))
+            return;
         if (in_runs)
             add_runs(cell, value);
         else if (COUNTS && plan.fields.cells)

@@ -81,8 +81,8 @@ void check_reductions(const Gpu &gpu, int64_t a, int64_t b) {
            across.joining_blocks_per_line() * b <= CONTROL_SLOTS);
     cuatom_reduce_job job{};
     job.field = field_of(a, b, false);
-    const TinyLines tiny(gpu, job.field);
-    EXPECT(tiny.lines_per_warp * a <= tiny.elements && tiny.elements % (2 * STRIP) == 0);
+    const TinyLines tiny(gpu, job);
+    EXPECT(tiny.bytes_per_warp() <= gpu.tuning.staged_bytes && tiny.bytes_per_warp() % 8 == 0);
     const Teams along = teams_for_short_lines(gpu, job);
     EXPECT(WARP % along.lanes == 0 && along.rows * along.row_length == a);
 }

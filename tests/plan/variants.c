@@ -39,7 +39,7 @@ static const sized_call calls[] = {
     {"reduce.dense", "dense", SUM, CUATOM_F64, {M, 1}, .if_computed = "reduce.long_lines"},
     {"reduce.checksum", "stored", CHECKSUM, CUATOM_F32, {M, 1}, .dim = 0},
     {"reduce.interleaved", "stored", SUM, CUATOM_I32, {100, 3000}, .dim = 2},
-    {"reduce.tiny_interleaved",
+    {"reduce.tiny_lines",
      "stored",
      SUM,
      CUATOM_F32,
