@@ -30,9 +30,9 @@ __device__ inline void prefetch(const void *address) {
 }
 
 /* Unlike a cast, this is defined for any x: it saturates. */
-__device__ inline int truncate_to_int(double x) {
-    int whole = 0;
-    asm("cvt.rzi.s32.f64 %0, %1;" : "=r"(whole) : "d"(x));
+__device__ inline unsigned truncate_to_unsigned(double x) {
+    unsigned whole = 0;
+    asm("cvt.rzi.u32.f64 %0, %1;" : "=r"(whole) : "d"(x));
     return whole;
 }
 

@@ -57,10 +57,9 @@ struct Near {
 
     template <class Held, class Visit>
     __device__ void each(Visit visit) const {
-        const int one = opaque(1); /* a multiplication widens and adds in one instruction */
 #pragma unroll
         for (int k = 0; k < ITEMS; k++)
-            visit(k, global<Held>(first + int64_t(distance[k]) * one));
+            visit(k, global<Held>(first + distance[k]));
     }
 };
 

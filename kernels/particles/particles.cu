@@ -5,141 +5,38 @@
  * order, it finishes the work, and the others do nothing. */
 #include <cuda_pipeline_primitives.h>
 
-#include "cuatom_device.cuh"
-#include "kernels/particles/ranks.cuh"
-#include "kernels/plan/particles.hpp"
+#include "kernels/particles/pass.cuh"
 #include "kernels/plan/scan.hpp"
-#include "kernels/source/source.cuh"
 
 namespace cuatom {
 namespace {
-
-constexpr int STRIPS = ParticlePlan::STRIPS, KEYS = ParticlePlan::KEYS;
-
-using StoredKeys = Stored<int32_t, NO_SELECTION>;
-
-struct Pass {
-    const int *particle; /* NULL while the particles are in their first order */
-    int count;
-    unsigned first_bin, first_particle, bins;
-    unsigned shift, mask, digits;
-
-    /* A block counts a chunk of consecutive tiles, so that few counts are left to scan. */
-    unsigned tiles, chunks, tiles_per_chunk;
-    unsigned *before_tile;  /* within its chunk, by tile and then digit */
-    unsigned *before_chunk; /* by digit and then chunk; counts until they are scanned */
-
-    int *sorted_particle;
-    unsigned *sorted_bin; /* NULL in the last pass */
-    int *permutation;
-    int64_t *sizes; /* of the bins, if they are wanted */
-
-    unsigned *in_order;            /* the first pass says so here */
-    unsigned *finished, *disorder; /* counters for the blocks that count */
-
-    /* Then the last block to count scans the counts, which saves a launch. */
-    __host__ __device__ bool has_few_counts() const { return digits * chunks <= FEW_COUNTS; }
-    /* Then counting the digits sizes the bins, with far fewer atomics. */
-    __device__ bool digits_are_bins() const { return shift == 0 && !sorted_bin; }
-    __device__ unsigned digit(unsigned bin) const { return bin >> shift & mask; }
-};
-
-/* A thread's share of a tile, as bins from 0. Keys out of range go to an extra bin at the end. */
-struct Keys {
-    unsigned bin[STRIPS][ITEMS];
-    int64_t first; /* of the warp's */
-    unsigned exist = 0;
-
-    template <class Source>
-    __device__ __forceinline__ Keys(const Source &source, const Pass &pass, unsigned tile)
-        : first((int64_t(tile) * warps() + warp()) * STRIPS * STRIP) {
-        each_item<STRIPS>([&](int s) {
-            source.line(0).read_strip(first + s * STRIP, pass.count, [&](const auto &batch) {
-                each_item([&](int k) { bin[s][k] = unsigned(batch.item[k]); });
-                exist |= batch.exists << s * ITEMS;
-            });
-        });
-#pragma unroll
-        for (int k = 0; k < KEYS; k++)
-            (*this)[k] = min((*this)[k] - pass.first_bin, pass.bins);
-    }
-
-    __device__ unsigned &operator[](int k) {
-        return bin[k / ITEMS][k % ITEMS];
-    }
-
-    /* For a whole warp: whether a key is below the one before it. */
-    template <class Source>
-    __device__ __forceinline__ bool fall(const Source &source, const Pass &pass) {
-        unsigned before = 0;
-        if (first > 0 && first < pass.count)
-            source.line(0).read_strip(first - 1, first, [&](const auto &batch) {
-                before = min(unsigned(batch.item[0]) - pass.first_bin, pass.bins);
-            });
-        bool falls = false;
-        each_item<KEYS>([&](int k) {
-            const unsigned rotated = from_lane((*this)[k], lane() - 1);
-            falls |= both(has(exist, k), (*this)[k] < (lane() == 0 ? before : rotated));
-            before = rotated;
-        });
-        return __any_sync(ALL_LANES, falls);
-    }
-};
-
-template <class Visit>
-__device__ void for_digits(const Pass &pass, Visit visit) {
-#pragma unroll 1
-    for (unsigned digit = threadIdx.x; digit < pass.digits; digit += blockDim.x)
-        visit(digit);
-}
-
-/* For a whole block: an exclusive scan in place. */
-__device__ void turn_into_starts(unsigned *count, unsigned length) {
-    __shared__ unsigned of_warp[TILE_WARPS];
-    const unsigned share = (length + blockDim.x - 1) / blockDim.x;
-    const unsigned begin = threadIdx.x * share, end = min(begin + share, length);
-    unsigned own = 0;
-    for (unsigned i = begin; i < end; i++)
-        own += count[i];
-    unsigned start = scan_lanes(own, [](unsigned a, unsigned b) { return a + b; }) - own;
-    if (lane() == WARP - 1)
-        of_warp[warp()] = start + own;
-    __syncthreads();
-    for (int w = 0; w < warp(); w++)
-        start += of_warp[w];
-    for (unsigned i = begin; i < end; i++) {
-        const unsigned counted = count[i];
-        count[i] = start;
-        start += counted;
-    }
-}
 
 template <class Source>
 __global__ void __launch_bounds__(TILE_WARPS *WARP, TILES_PER_MULTIPROCESSOR)
     count_digits(const __grid_constant__ Reading<Source, Pass> reading) {
     const Pass &pass = reading.task;
     unsigned *const count = dynamic_shared<unsigned>();
-    for_digits(pass, [&](unsigned d) { count[d] = 0; });
+    for_values(pass.digit, [&](unsigned d) { count[d] = 0; });
     const unsigned begin = blockIdx.x * pass.tiles_per_chunk;
     const bool is_first = !pass.particle, is_needless = !is_first && *pass.in_order;
     const unsigned end = is_needless ? begin : min(begin + pass.tiles_per_chunk, pass.tiles);
+    if (is_first && pass.starts_bins)
+        pass.bins_out.start();
     bool falls = !is_first;
     for (unsigned tile = begin; tile < end; tile++) {
         Keys keys(reading.source, pass, tile);
         falls = falls || keys.fall(reading.source, pass);
-        for_digits(pass, [&](unsigned d) { pass.before_tile[tile * pass.digits + d] = count[d]; });
+        for_values(pass.digit,
+                   [&](unsigned d) { pass.before_tile[tile * pass.digit.values + d] = count[d]; });
         __syncthreads();
 #pragma unroll
         for (int k = 0; k < KEYS; k++)
             if (has(keys.exist, k))
-                atomicAdd(count + pass.digit(keys[k]), 1U);
+                atomicAdd(count + pass.digit.of(keys[k]), 1U);
         __syncthreads();
     }
-    for_digits(pass, [&](unsigned d) {
-        pass.before_chunk[d * pass.chunks + blockIdx.x] = count[d];
-        if (pass.sizes && pass.digits_are_bins() && d < pass.bins)
-            atomic_add(pass.sizes + d, int64_t(count[d]));
-    });
+    for_values(pass.digit,
+               [&](unsigned d) { pass.before_chunk[d * pass.chunks + blockIdx.x] = count[d]; });
     if (__syncthreads_or(is_first && falls) && threadIdx.x == 0)
         atomicExch(pass.disorder, 1);
     if (!arrives_last(pass.finished, gridDim.x))
@@ -147,26 +44,15 @@ __global__ void __launch_bounds__(TILE_WARPS *WARP, TILES_PER_MULTIPROCESSOR)
     if (is_first && threadIdx.x == 0)
         *pass.in_order = !atomicExch(pass.disorder, 0);
     if (pass.has_few_counts())
-        turn_into_starts(pass.before_chunk, pass.digits * pass.chunks);
+        turn_into_starts(pass.before_chunk, pass.digit.values * pass.chunks);
 }
 
-/* A tile in shared memory, gathered by digit so that each run is written together. */
-struct Gathered {
-    unsigned *offset = dynamic_shared<unsigned>(); /* for each digit, from here to the output */
-    Ranks *ranks = dynamic_shared<Ranks>(ParticlePlan::FIXED_BYTES);
-    unsigned *bin = reinterpret_cast<unsigned *>(ranks + warps());
-    unsigned *particle = bin + blockDim.x * KEYS;
-};
-
-/* A bin's particles are neighbours in the last pass. Each stretch adds its end less its start. */
-__device__ void size_bins(const Pass &pass, const unsigned *bin, unsigned count) {
-    for (unsigned i = threadIdx.x + 1; i <= count; i += blockDim.x) {
-        const unsigned ending = bin[i - 1], starting = i < count ? bin[i] : pass.bins;
-        if (ending != starting && ending < pass.bins)
-            atomic_add(pass.sizes + ending, int64_t(i));
-        if (ending != starting && starting < pass.bins)
-            atomic_add(pass.sizes + starting, -int64_t(i));
-    }
+__device__ void size_bins_by_starts(const Pass &pass) {
+    for_values(pass.digit, [&](unsigned d) {
+        if (d < pass.bins)
+            pass.bins_out.sizes[d] =
+                pass.before_chunk[(d + 1) * pass.chunks] - pass.before_chunk[d * pass.chunks];
+    });
 }
 
 __device__ void leave_in_order(const Pass &pass, Keys &keys, unsigned *bin) {
@@ -178,7 +64,7 @@ __device__ void leave_in_order(const Pass &pass, Keys &keys, unsigned *bin) {
             pass.permutation[place] = int(pass.first_particle + place);
     });
     __syncthreads();
-    if (pass.sizes && !pass.digits_are_bins())
+    if (pass.bins_out.sizes && !pass.digits_are_bins())
         size_bins(pass, bin, min(blockDim.x * KEYS, pass.count - first));
 }
 
@@ -190,6 +76,8 @@ __global__ void __launch_bounds__(TILE_WARPS *WARP, TILES_PER_MULTIPROCESSOR)
     const bool in_order = *pass.in_order;
     if (pass.particle && in_order)
         return;
+    if (blockIdx.x == 0 && pass.bins_out.sizes && pass.digits_are_bins())
+        size_bins_by_starts(pass);
     const Gathered tile{};
     Ranks &ranks = tile.ranks[warp()];
     if (threadIdx.x == 0)
@@ -200,17 +88,14 @@ __global__ void __launch_bounds__(TILE_WARPS *WARP, TILES_PER_MULTIPROCESSOR)
         return leave_in_order(pass, keys, tile.bin);
     if (pass.particle && keys.first + lane() * KEYS < pass.count)
         prefetch(pass.particle + keys.first + lane() * KEYS);
-    for_digits(pass, [&](unsigned d) {
+    for_values(pass.digit, [&](unsigned d) {
         tile.offset[d] = pass.before_chunk[d * pass.chunks + blockIdx.x / pass.tiles_per_chunk] +
-                         pass.before_tile[blockIdx.x * pass.digits + d];
+                         pass.before_tile[blockIdx.x * pass.digit.values + d];
     });
-    const int bits = 32 - __clz(int(pass.digits - 1));
     unsigned rank[KEYS];
-#pragma unroll
-    for (int k = 0; k < KEYS; k++)
-        rank[k] = ranks.next(pass.digit(keys[k]), bits, has(keys.exist, k));
+    keys.rank(pass.digit, ranks, rank);
     __syncthreads();
-    Ranks::lay_out(tile.ranks, pass.digits, &count,
+    Ranks::lay_out(tile.ranks, pass.digit.values, &count,
                    [&](unsigned digit, unsigned start) { tile.offset[digit] -= start; });
     __syncthreads();
 
@@ -218,7 +103,7 @@ __global__ void __launch_bounds__(TILE_WARPS *WARP, TILES_PER_MULTIPROCESSOR)
 #pragma unroll
     for (int k = 0; k < KEYS; k++) {
         forget_origin(keys[k]); /* or every digit is kept from above */
-        const unsigned place = ranks.count[pass.digit(keys[k])] + rank[k];
+        const unsigned place = ranks.count[pass.digit.of(keys[k])] + rank[k];
         if (has(keys.exist, k)) {
             tile.bin[place] = keys[k];
             if (pass.particle)
@@ -235,12 +120,12 @@ __global__ void __launch_bounds__(TILE_WARPS *WARP, TILES_PER_MULTIPROCESSOR)
     const unsigned gathered = count;
 #pragma unroll 4
     for (unsigned i = threadIdx.x; i < gathered; i += blockDim.x) {
-        const unsigned bin = tile.bin[i], to = tile.offset[pass.digit(bin)] + i;
+        const unsigned bin = tile.bin[i], to = tile.offset[pass.digit.of(bin)] + i;
         pass.sorted_particle[to] = int(tile.particle[i]);
         if (pass.sorted_bin)
             pass.sorted_bin[to] = bin;
     }
-    if (pass.sizes && !pass.sorted_bin && !pass.digits_are_bins())
+    if (pass.bins_out.sizes && !pass.sorted_bin && !pass.digits_are_bins())
         size_bins(pass, tile.bin, gathered);
 }
 
@@ -259,52 +144,63 @@ cuatom_scan_job running_sum(void *x, void *out, int type, int64_t count) {
     return job;
 }
 
+__global__ void start_bins(const __grid_constant__ Bins bins) {
+    bins.start();
+}
+
 class Sort {
   public:
     /* Takes all the scratch, and writes nothing. */
-    cuatom_status prepare(Workspace &workspace, const cuatom_particles_job &job) {
+    cuatom_status prepare(Workspace &workspace, const cuatom_particles_job &job, const Bins &bins) {
         const int64_t count = job.key.along.count;
+        pass.bins_out = bins;
         if (count == 0)
             return CUATOM_SUCCESS;
         plan = plan_particles(workspace, count, job.bins);
         pass.count = int(count);
         pass.first_bin = pass.first_particle = job.fortran;
         pass.bins = unsigned(job.bins);
+        pass.digit = plan.first_digit;
         pass.tiles = plan.tiles;
         pass.tiles_per_chunk = plan.tiles_per_chunk;
         pass.chunks = plan.chunks;
-        CUATOM_TRY(scratch(workspace, plan.scratch_words(), lists));
-        pass.before_tile = lists + plan.list_words;
-        pass.before_chunk = pass.before_tile + int64_t(pass.tiles) * MOST_DIGITS;
-        pass.in_order = pass.before_chunk + int64_t(pass.chunks) * MOST_DIGITS;
-        pass.finished = workspace.control->counter;
-        pass.disorder = pass.finished + 1;
+        pass.permutation = job.permutation;
+        pass.starts_bins = bins.sizes && bins.count <= plan.most_bins_to_start();
+        if (plan.tiles > 1) {
+            CUATOM_TRY(scratch(workspace, plan.scratch_words(), lists));
+            pass.before_tile = lists + plan.list_words;
+            pass.before_chunk = pass.before_tile + int64_t(pass.tiles) * MOST_DIGITS;
+            pass.in_order = pass.before_chunk + int64_t(pass.chunks) * MOST_DIGITS;
+            pass.finished = workspace.control->counter;
+            pass.disorder = pass.finished + 1;
+        }
         return read_keys_from(workspace, job.key);
     }
 
-    cuatom_status run(Workspace &workspace, int *permutation, int64_t *sizes) {
-        pass.permutation = permutation;
-        pass.sizes = sizes;
-        for (int left = plan.passes - 1; left >= 0; left--) {
-            const unsigned bits = left > 0 ? (plan.low_bits - pass.shift) / left : DIGIT_BITS + 1;
-            pass.mask = (1U << bits) - 1;
-            pass.digits = std::min(pass.mask, pass.bins >> pass.shift) + 1;
-            pass.sorted_particle = left % 2 ? reinterpret_cast<int *>(lists) : permutation;
-            pass.sorted_bin = left > 0 ? lists + (2 - left % 2) * plan.list_length : nullptr;
+    cuatom_status run(Workspace &workspace) {
+        const Bins &bins = pass.bins_out;
+        if (bins.sizes && !pass.starts_bins)
+            CUATOM_TRY(launch<start_bins>(workspace, striding_grid(workspace, bins.count), bins));
+        if (plan.tiles <= 1)
+            return plan.tiles ? sort_one_tile(workspace, plan, keys, pass) : CUATOM_SUCCESS;
+        for (;; pass.digit = pass.digit.next(pass.bins)) {
+            const int later = pass.digit.later_passes;
+            pass.sorted_particle = later % 2 ? reinterpret_cast<int *>(lists) : pass.permutation;
+            pass.sorted_bin = later > 0 ? lists + (2 - later % 2) * plan.list_length : nullptr;
             CUATOM_TRY(keys.use([&](const auto &source) { return run_pass(workspace, source); }));
+            if (later == 0)
+                return CUATOM_SUCCESS;
             CUATOM_TRY(
                 read_keys_from(workspace, vector_of(pass.sorted_bin, CUATOM_I32, pass.count)));
             pass.particle = pass.sorted_particle;
             pass.first_bin = 0;
-            pass.shift += bits;
         }
-        return CUATOM_SUCCESS;
     }
 
   private:
     ParticlePlan plan{};
     Pass pass{};
-    AnySource<StoredKeys> keys;
+    KeySource keys;
     unsigned *lists = nullptr;
 
     cuatom_status read_keys_from(Workspace &workspace, const cuatom_operand &key) {
@@ -316,7 +212,7 @@ class Sort {
     cuatom_status run_pass(Workspace &workspace, const Source &source) const {
         constexpr int resident = TILES_PER_MULTIPROCESSOR;
         cuatom_scan_job starts = running_sum(pass.before_chunk, pass.before_chunk, CUATOM_I32,
-                                             int64_t(pass.digits) * pass.chunks);
+                                             int64_t(pass.digit.values) * pass.chunks);
         starts.exclusive = true;
         const int threads = plan.warps * WARP;
         CUATOM_TRY((launch_reader<count_digits<Source>, resident>(
@@ -327,19 +223,6 @@ class Sort {
             workspace, {pass.tiles, threads, plan.shared_bytes()}, source, pass);
     }
 };
-
-struct Bins {
-    int64_t count, first_particle;
-    int64_t *sizes, *offsets; /* the sizes may lie where the offsets after the first will */
-};
-
-__global__ void start_bins(const __grid_constant__ Bins bins) {
-    stride_over(bins.count, [&](int64_t k) {
-        bins.sizes[k] = 0;
-        if (k == 0 && bins.offsets)
-            *bins.offsets = bins.first_particle;
-    });
-}
 
 /* In pieces, since a lack of scratch must not come after results are written. */
 cuatom_status find_offsets(Workspace &workspace, const Bins &bins) {
@@ -361,10 +244,8 @@ cuatom_status bin_particles(cuatom_workspace *common, const cuatom_particles_job
     const Bins bins{job->bins, job->fortran,
                     job->counts || !job->offsets ? job->counts : job->offsets + 1, job->offsets};
     Sort sort;
-    CUATOM_TRY(sort.prepare(workspace, *job));
-    if (bins.sizes)
-        CUATOM_TRY(launch<start_bins>(workspace, striding_grid(workspace, bins.count), bins));
-    CUATOM_TRY(sort.run(workspace, job->permutation, bins.sizes));
+    CUATOM_TRY(sort.prepare(workspace, *job, bins));
+    CUATOM_TRY(sort.run(workspace));
     if (bins.offsets)
         CUATOM_TRY(find_offsets(workspace, bins));
     workspace.variant = "particles.radix";

@@ -42,24 +42,34 @@ struct Ranks {
         return rank;
     }
 
+    static __device__ unsigned total(const Ranks *of_warp, unsigned digit) {
+        unsigned size = 0;
+        for (int w = 0; w < warps(); w++)
+            size += of_warp[w].count[digit];
+        return size;
+    }
+
+    /* Turns every warp's count of a digit into the place where its share of that run starts. */
+    static __device__ void start_at(Ranks *of_warp, unsigned digit, unsigned start) {
+        for (int w = 0; w < warps(); w++) {
+            const unsigned counted = of_warp[w].count[digit];
+            of_warp[w].count[digit] = uint16_t(start);
+            start += counted;
+        }
+    }
+
     /* Between barriers: turns every warp's counts into starts within the tile, and calls
      * run(digit, start) for each digit. The runs lie in any order. `taken` is shared, and zero. */
     template <class Run>
     static __device__ void lay_out(Ranks *of_warp, unsigned digits, unsigned *taken, Run run) {
         for (unsigned digit = threadIdx.x; digit - lane() < digits; digit += blockDim.x) {
-            unsigned size = 0;
-            for (int w = 0; w < warps(); w++)
-                size += of_warp[w].count[digit];
+            const unsigned size = total(of_warp, digit);
             const unsigned end = scan_lanes(size, [](unsigned a, unsigned b) { return a + b; });
             const unsigned base = lane() == WARP - 1 ? atomicAdd(taken, end) : 0;
-            unsigned start = from_lane(base, WARP - 1) + end - size;
+            const unsigned start = from_lane(base, WARP - 1) + end - size;
             if (digit < digits)
                 run(digit, start);
-            for (int w = 0; w < warps(); w++) {
-                const unsigned counted = of_warp[w].count[digit];
-                of_warp[w].count[digit] = uint16_t(start);
-                start += counted;
-            }
+            start_at(of_warp, digit, start);
         }
     }
 };

@@ -71,6 +71,9 @@ inline bool has_tiny_lines(const Gpu &gpu, const cuatom_reduce_job &job) {
         (!Inputs(field).are_stored() ||
          tiny.length * tiny.element_bytes > gpu.tuning.longest_staged_interleaved))
         return false;
+    /* A batch of loads for each line is enough, unless it has a sum to round. */
+    if (!cuatom_is_sum(job.report.op) && tiny.length >= full_batch(tiny.element_bytes))
+        return false;
     return !field.places && !has_narrow_rows(gpu, job) && field.x.along.count > 0 &&
            tiny.lines_per_warp > 0 && tiny.blocks() >= gpu.multiprocessors;
 }

@@ -35,12 +35,12 @@ struct CountFields {
     }
 };
 
-/* How one launch holds the cells [first, first + cells). Each row of its grid reads all the
- * samples, and takes those of its own *window* of these cells. */
+/* How the cells [first, first + cells) are held. Each *window* of them has a row of blocks, which
+ * reads all the samples. A launch has the rows from `first_window` on. */
 struct TablePlan {
     int64_t first = 0;
     unsigned cells = 0, window = 0;
-    int windows = 1;
+    unsigned windows = 1, first_window = 0, rows = 1;
     int copies = 0; /* of a whole table, so that lanes seldom collide; 0 for the cache */
     unsigned cache_entries = FEWEST_CACHE_ENTRIES;
     CountFields fields;
@@ -73,12 +73,12 @@ constexpr TablePlan plan_table(CellKind kind, int64_t first, int64_t cells, int6
     plan.windows = windows;
     plan.window = unsigned(window);
     /* A private table pays only if its cells are hit more often than they are merged. */
-    if (cells * size <= shared && (cells <= per_block || cells <= FEWEST_CACHE_ENTRIES)) {
+    if ((cells + 1) * size <= shared && (cells <= per_block || cells <= FEWEST_CACHE_ENTRIES)) {
         plan.copies = 1;
         while (!kind.counts && plan.copies < MOST_COPIES &&
                2 * cells * plan.copies <= std::min(shared / size, per_block))
             plan.copies *= 2;
-        plan.bytes = int(plan.copies * cells * size);
+        plan.bytes = int((plan.copies * cells + int(kind.counts)) * size);
     } else if (kind.counts) {
         /* Cells beyond the fields go to global memory, which is fine for a share of them. Merging
          * a field costs less than that, as its neighbours go with it. */
@@ -107,11 +107,13 @@ struct TableWork {
     int shared; /* bytes on offer */
 };
 
-inline TablePlan plan_launch(const Gpu &gpu, const TableWork &work, int64_t first, int64_t cells) {
+inline TablePlan plan_windows(const Gpu &gpu, const TableWork &work, int64_t first, int64_t cells) {
     const auto in_windows = [&](int64_t windows, int at_once) {
-        return plan_table(work.kind, first, cells, work.samples,
-                          table_blocks(gpu, work.samples, work.batch, at_once), work.shared,
-                          int(windows));
+        TablePlan plan = plan_table(work.kind, first, cells, work.samples,
+                                    table_blocks(gpu, work.samples, work.batch, at_once),
+                                    work.shared, int(windows));
+        plan.rows = at_once;
+        return plan;
     };
     if (work.limbs)
         return plan_cells(first, cells, table_blocks(gpu, work.samples, work.batch), work.shared);
@@ -132,14 +134,15 @@ inline TablePlan plan_launch(const Gpu &gpu, const TableWork &work, int64_t firs
     return plan;
 }
 
-/* Calls launch(plan) until the table is covered, which is once unless a cell's number would take
- * more than 31 bits. */
+/* Calls launch(plan) until the table is covered. A cell's number takes 31 bits within a plan. */
 template <class Launch>
 cuatom_status for_launches(const Gpu &gpu, const TableWork &work, Launch launch) {
     const int64_t most = INT32_MAX / std::max(work.limbs, 1);
     int64_t first = 0;
     do {
-        CUATOM_TRY(launch(plan_launch(gpu, work, first, std::min(most, work.cells - first))));
+        for (TablePlan plan = plan_windows(gpu, work, first, std::min(most, work.cells - first));
+             plan.first_window < plan.windows; plan.first_window += plan.rows)
+            CUATOM_TRY(launch(plan));
         first += most;
     } while (first < work.cells);
     return CUATOM_SUCCESS;

@@ -41,7 +41,7 @@ struct Tuning {
     /* A part in so many of the L2 cache is read ahead; any more, and results push it out. */
     int lookahead_share = 8;
     int fewest_lines_across = 16; /* with fewer, threads that each take one waste most of a read */
-    int threads_per_line_across = 2; /* with more resident for each, bundles fill the GPU better */
+    int threads_per_line_across = 4; /* with more resident for each, bundles fill the GPU better */
 
     /* ---- Tables ---- */
     int window_share = 2; /* a window of a large table takes a part in so many of the L2 cache */

@@ -138,7 +138,7 @@ class RowScan {
 
     template <class With>
     __device__ __forceinline__ auto fold_from(int first, const ScanRules &rules) {
-        constexpr int unrolled = std::is_same<With, Op>::value ? S::UNROLL : 3;
+        constexpr int unrolled = std::is_same<With, Op>::value ? S::UNROLL : S::UNROLL / 2;
         const auto nothing = Op::term({}, false, rules);
         typename With::Row own = With::row(With::none());
 #pragma unroll unrolled

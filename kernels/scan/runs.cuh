@@ -68,17 +68,10 @@ __device__ inline bool scan_on_grid(cuatom_estimate &sum, int &has_head) {
 /* Gives each of the first `width` lanes the fold up to its own. The others have to bring none. */
 template <int width = WARP, class Op>
 __device__ Run<Op> scan_runs(Run<Op> own) {
-    if constexpr (std::is_same<typename Op::Value, cuatom_estimate>::value) {
+    if constexpr (std::is_same<typename Op::Value, cuatom_estimate>::value)
         if (scan_on_grid(own.value, own.has_head))
             return own;
-#pragma unroll 1
-        for (int distance = 1; distance < width; distance *= 2)
-            if (const Run<Op> earlier = from_lane(own, lane() - distance); lane() >= distance)
-                own = Run<Op>::join(earlier, own);
-        return own;
-    } else {
-        return scan_lanes<width>(own, Run<Op>::join);
-    }
+    return scan_lanes<width>(own, Run<Op>::join);
 }
 
 /* For a whole warp, from what precedes it and each lane's fold `up_to` its own end. */

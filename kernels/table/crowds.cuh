@@ -49,8 +49,7 @@ class BusyCell {
     __device__ __forceinline__ bool take(unsigned (&cell)[N], Value value, Commit commit) {
         if (busy == NO_CELL)
             return true;
-        const int holders = absorb(cell, value);
-        if (holders == 0)
+        if (absorb(cell, value) < FEWEST_HOLDERS)
             give_up(commit);
         return has_any(cell);
     }
@@ -58,7 +57,7 @@ class BusyCell {
     /* Does the same for other cells that a thread has twice, which are likely to be busy too. */
     template <int N, class Value, class Commit>
     __device__ __forceinline__ bool take_rivals(unsigned (&cell)[N], Value value, Commit commit) {
-        constexpr int most_rivals = 4, fewest_holders = 10, apart = ITEMS / 2;
+        constexpr int most_rivals = 4, apart = ITEMS / 2;
 #pragma unroll 1
         for (int round = 0; round < most_rivals; round++) {
             unsigned twice = NO_CELL;
@@ -67,11 +66,11 @@ class BusyCell {
                     twice = min(twice, cell[k]);
             });
             const unsigned finders = __ballot_sync(ALL_LANES, twice != NO_CELL);
-            if (!finders)
+            if (__popc(finders) < 2)
                 return round == 0 || has_any(cell);
             give_up(commit);
             busy = from_lane(twice, __ffs(int(finders)) - 1);
-            if (absorb(cell, value) < fewest_holders)
+            if (absorb(cell, value) < FEWEST_HOLDERS)
                 break;
         }
         return true;
@@ -88,6 +87,8 @@ class BusyCell {
     }
 
   private:
+    static constexpr int FEWEST_HOLDERS = 8;
+
     unsigned busy = NO_CELL;
     typename Op::Local kept = Op::none();
 

@@ -31,9 +31,9 @@ class Guide {
 
     /* Any cell for a NaN. */
     __device__ int cell(double x) const {
-        const int unbounded =
-            shift == 0 ? truncate_to_int((x - origin) * scale) : (key(x) >> shift) - first_key;
-        return min(max(unbounded, 0), last_cell);
+        const unsigned above = shift == 0 ? truncate_to_unsigned((x - origin) * scale)
+                                          : max((key(x) >> shift) - first_key, 0);
+        return int(min(above, unsigned(last_cell)));
     }
 
   private:

@@ -105,7 +105,7 @@ cuatom_status count_with(Workspace &workspace, const cuatom_histogram_job &job, 
     if (way == HistogramWay::few_plain) {
         task.plan.cells = unsigned(job.cells);
         const Grid grid(table_blocks(workspace, task.count, Source::BATCH), TABLE_THREADS,
-                        int(job.cells * sizeof(int)));
+                        int((job.cells + 1) * sizeof(int)));
         return launch_reader<count_few<Source>, 1>(workspace, grid, source, task);
     }
     if (way == HistogramWay::narrow_plain)

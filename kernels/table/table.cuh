@@ -19,7 +19,7 @@ constexpr int THREADS_FOR = with_registers(TABLE_THREADS, Source::COMPUTES);
 
 inline Grid grid_for(const TablePlan &plan, int threads, int shared) {
     Grid grid{plan.blocks, threads, shared};
-    grid.blocks.y = plan.windows;
+    grid.blocks.y = plan.rows;
     return grid;
 }
 
@@ -81,7 +81,7 @@ class Table {
         int tiles = 0;
         for (int64_t tile = int64_t(blockIdx.x) * blockDim.x * batch; tile < count;) {
             take(tile + warp() * WARP * batch);
-            const unsigned rounds = !shares_tiles() ? 1 : tiles ? gridDim.y : 1 + blockIdx.y;
+            const unsigned rounds = !shares_tiles() ? 1 : tiles ? plan.windows : 1 + window();
             tile += int64_t(rounds * gridDim.x) * (blockDim.x * batch);
             if (!plan.copies && ++tiles % tiles_between_drains == 0)
                 drain_cache();
@@ -96,21 +96,21 @@ class Table {
             drain_fields();
     }
 
-    /* Whether this row of the grid is the one to speak for the tile that is about to be added. */
-    __device__ bool owns_tile() const { return blockIdx.y == 0 || shares_tiles(); }
+    /* Whether this window's row is the one to speak for the tile that is about to be added. */
+    __device__ bool owns_tile() const { return window() == 0 || shares_tiles(); }
 
     /* For the whole block, once for each tile. value(k) is what the sample of cell[k] brings. */
     template <int N, class Value>
     __device__ __forceinline__ void add(unsigned (&cell)[N], Value value) {
         if (COUNTS && plan.copies) {
-            /* The hardware combines the lanes that add one to the same word. */
+            /* The hardware combines the lanes that add one to the same word. A spare word takes the
+             * samples that have no cell, which saves a branch. */
             each_item<N>([&](int k) {
-                if (cell[k] != NO_CELL)
-                    atomicAdd(dynamic_shared<unsigned>() + cell[k], 1U);
+                atomicAdd(dynamic_shared<unsigned>() + min(cell[k], plan.cells), 1U);
             });
             return;
         }
-        if (gridDim.y > 1 && share() != Share::tiles)
+        if (plan.windows > 1 && share() != Share::tiles)
             keep_own_share(cell);
         if (!busy.take(cell, value, committer()))
             return;
@@ -125,26 +125,30 @@ class Table {
             each_item<N>([&](int k) { commit(cell[k], value(k)); });
     }
 
-    /* For a whole warp. */
-    __device__ void commit(unsigned cell, Local value) const {
-        if (cell != NO_CELL) {
-            if (!COUNTS && plan.copies)
-                Op::to_shared(values() + cell * plan.copies + (lane() & (plan.copies - 1)), value);
-            else
-                through_cache(cell, value);
-        }
-        /* Lanes that part ways in there do not come together by themselves. */
-        __syncwarp();
+    /* Lanes that part ways in here do not come together by themselves. */
+    __device__ void commit_alone(unsigned cell, Local value) const {
+        if (cell == NO_CELL)
+            return;
+        if (!COUNTS && plan.copies)
+            Op::to_shared(values() + cell * plan.copies + (lane() & (plan.copies - 1)), value);
+        else
+            through_cache(cell, value);
     }
 
   private:
-    /* What the rows of the grid share out. Samples that keep close to each other need no windows,
+    /* What the windows' rows share out. Samples that keep close to each other need no windows,
      * and are read only once. The blocks of a column decide alike, from the same first tile. */
     enum class Share { undecided, cells, tiles };
 
     const TablePlan &plan;
     Op op;
     BusyCell<Op> busy;
+
+    /* For a whole warp. */
+    __device__ void commit(unsigned cell, Local value) const {
+        commit_alone(cell, value);
+        __syncwarp();
+    }
 
     __device__ auto committer() const {
         return [this](unsigned cell, Local value) { commit(cell, value); };
@@ -155,9 +159,10 @@ class Table {
         return of_block;
     }
 
-    static __device__ bool shares_tiles() { return gridDim.y > 1 && share() == Share::tiles; }
+    __device__ bool shares_tiles() const { return plan.windows > 1 && share() == Share::tiles; }
 
-    __device__ unsigned window_start() const { return blockIdx.y * plan.window; }
+    __device__ unsigned window() const { return plan.first_window + blockIdx.y; }
+    __device__ unsigned window_start() const { return window() * plan.window; }
 
     template <int N>
     __device__ void keep_own_share(unsigned (&cell)[N]) {
@@ -171,7 +176,7 @@ class Table {
                 share() = 2 * near > pairs ? Share::tiles : Share::cells;
             __syncthreads();
         }
-        const unsigned kept = share() == Share::cells ? plan.window : blockIdx.y ? 0 : plan.cells;
+        const unsigned kept = share() == Share::cells ? plan.window : window() ? 0 : plan.cells;
         each_item<N>([&](int k) { cell[k] = cell[k] - window_start() < kept ? cell[k] : NO_CELL; });
     }
 
@@ -352,8 +357,10 @@ __device__ __forceinline__ void fill_limbs(const TablePlan &offer, const cuatom_
             const unsigned limb = cell[k] * layout.limbs + addend.first;
 #pragma unroll
             for (int p = 0; p < 3; p++)
-                table.commit(both(cell[k] != NO_CELL, addend.part[p] != 0) ? limb + p : NO_CELL,
-                             uint64_t(addend.part[p]));
+                table.commit_alone(both(cell[k] != NO_CELL, addend.part[p] != 0) ? limb + p
+                                                                                 : NO_CELL,
+                                   uint64_t(addend.part[p]));
+            __syncwarp();
         }
     });
 }

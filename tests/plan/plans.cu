@@ -159,7 +159,7 @@ void check_tables(const Gpu &gpu, int64_t a, int64_t b) {
             const uint64_t last = fields.cells - 1;
             EXPECT(fields.cells == 0 || last * fields.inverse >> 32 == fields.words - 1);
             EXPECT(divide_up(a, plan.blocks) <= INT32_MAX);
-            covered += plan.cells;
+            covered += plan.first_window + plan.rows == plan.windows ? plan.cells : 0;
             return CUATOM_SUCCESS;
         });
         EXPECT(covered == b);
@@ -171,7 +171,12 @@ void check_tables(const Gpu &gpu, int64_t a, int64_t b) {
            sort.shared_bytes() <= gpu.shared_for_each_of(TILES_PER_MULTIPROCESSOR));
     EXPECT(int64_t(sort.chunks) * sort.tiles_per_chunk * sort.warps * WARP * ParticlePlan::KEYS >=
            a);
-    EXPECT(b >> sort.low_bits < MOST_DIGITS && sort.low_bits <= (sort.passes - 1) * DIGIT_BITS);
+    for (Digit digit = sort.first_digit;; digit = digit.next(unsigned(b))) {
+        EXPECT(digit.values <= MOST_DIGITS && digit.of(unsigned(b)) < digit.values);
+        if (digit.later_passes == 0)
+            break;
+        EXPECT((digit.mask + 1) << digit.shift == 1U << digit.next(unsigned(b)).shift);
+    }
     EXPECT(int64_t(sort.chunks) * MOST_DIGITS <= LONGEST_SCAN_WITHOUT_SCRATCH);
 }
 
@@ -192,7 +197,7 @@ void check_choices(const Gpu &gpu) {
     const int64_t a = 1LL << 28, b = 4LL * MB;
     const TableWork work{{8, 8, false}, b, a, 0, ITEMS, gpu.shared_per_block};
     const bool outgrows_cache = gpu.cache_bytes < 64 * MB, is_hopeless = gpu.cache_bytes < 8 * MB;
-    EXPECT((plan_launch(gpu, work, 0, b).windows > 1) == (outgrows_cache && !is_hopeless));
+    EXPECT((plan_windows(gpu, work, 0, b).windows > 1) == (outgrows_cache && !is_hopeless));
 }
 
 } // namespace
