@@ -59,7 +59,7 @@ EXTRA_PROGRAMS = $(BENCHMARKS)
 ## ---- Libraries
 
 ## current:revision:age. docs/releasing.md says when they change.
-C_LIBRARY_VERSION = 0:0:0
+C_LIBRARY_VERSION = 1:0:1
 FORTRAN_LIBRARY_VERSION = 1:0:0
 C_LIBRARY_FLAGS = -version-info $(C_LIBRARY_VERSION) -Wl,-z,defs \
     -Wl,--version-script=abi/$(@:.la=.map)

@@ -16,7 +16,7 @@
 #include <stdint.h>
 
 #define CUATOM_VERSION_MAJOR 0
-#define CUATOM_VERSION_MINOR 1
+#define CUATOM_VERSION_MINOR 2
 #define CUATOM_VERSION_PATCH 0
 
 #ifdef __cplusplus

@@ -128,7 +128,7 @@ struct Walk {
             if (std::min(reach, span) < INT32_MAX && d < USUAL_GAPS)
                 walk.near_gaps++;
         }
-        walk.is_small = walk.gaps > 0 && walk.gaps <= USUAL_GAPS && largest <= INT32_MAX &&
+        walk.is_small = period > 1 && walk.gaps <= USUAL_GAPS && largest <= INT32_MAX &&
                         period * from.extent[walk.gaps] <= INT32_MAX;
         for (int d = 0; walk.is_small && d < USUAL_GAPS; d++)
             walk.small_gap[d] =
@@ -206,7 +206,7 @@ struct Walk {
     }
 
   private:
-    /* False if the strip is not. Items that do not exist repeat the strip's first. */
+    /* False if the strip is not Near. Items that do not exist repeat the strip's first. */
     __device__ bool find_near(Near &near, Position at, unsigned exists) const {
         const unsigned step = opaque(unsigned(stride));
         each_item([&](int k) { near.distance[k] = int((lane() + k * WARP) * step); });

@@ -25,7 +25,7 @@ struct Bundles {
     int threads;
     int gap; /* slots after each line, so that lines use different banks */
     int slot_bytes;
-    bool is_one_chain;
+    bool are_cuts, is_one_chain;
 
     Bundles() = default;
 
@@ -33,7 +33,7 @@ struct Bundles {
     Bundles(const Gpu &gpu, const cuatom_operand &leader, int64_t length, int slot_bytes,
             bool computing, bool are_cuts)
         : length(length), lines(leader.along.count * leader.across.count / length),
-          slot_bytes(slot_bytes) {
+          slot_bytes(slot_bytes), are_cuts(are_cuts) {
         constexpr int fewest_in_one_chain = 8;
         const int warps = std::min(with_registers(TILE_WARPS, computing),
                                    gpu.shared_for_each_of(TILES_PER_MULTIPROCESSOR) /

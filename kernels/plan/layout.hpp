@@ -4,7 +4,7 @@
 
 #include <cstdlib>
 
-#include "backend/job.h"
+#include "backend/walk.h"
 
 namespace cuatom {
 
@@ -20,15 +20,8 @@ inline cuatom_walk joined_walk(const cuatom_operand &operand) {
     const cuatom_walk &across = operand.across;
     if (walk.count == 1)
         return across;
-    for (int d = 0; across.count > 1 && d < across.rank; d++) {
-        const int last = walk.rank - 1;
-        if (across.stride[d] == walk.stride[last] * walk.extent[last]) {
-            walk.extent[last] *= across.extent[d];
-        } else {
-            walk.extent[walk.rank] = across.extent[d];
-            walk.stride[walk.rank++] = across.stride[d];
-        }
-    }
+    for (int d = 0; across.count > 1 && d < across.rank; d++)
+        cuatom_extend_walk(&walk, across.extent[d], across.stride[d]);
     return walk;
 }
 

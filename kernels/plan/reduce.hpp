@@ -37,8 +37,9 @@ struct TinyLines {
     static constexpr int MOST_LANES = 4;
 
     int64_t lines;
-    bool interleave, marks; /* the chosen elements, with a byte each */
-    int length, lanes = 1;  /* that fold a line */
+    bool interleave;
+    bool marks;            /* the chosen elements, with a byte each */
+    int length, lanes = 1; /* that fold a line */
     int element_bytes, lines_per_warp;
     int line_pitch, place_pitch; /* the first is odd, so that lanes use different banks */
 

@@ -36,7 +36,8 @@ struct CountFields {
 };
 
 /* How the cells [first, first + cells) are held. Each *window* of them has a row of blocks, which
- * reads all the samples. A launch has the rows from `first_window` on. */
+ * reads all the samples unless they keep close together. A launch has the rows from `first_window`
+ * on. */
 struct TablePlan {
     int64_t first = 0;
     unsigned cells = 0, window = 0;

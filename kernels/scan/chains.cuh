@@ -44,8 +44,8 @@ class Chains {
      * Cuts that are too long for one chain need the sums of all the earlier ones, so for those
      * fold_steps() has to launch a kernel that only calls before_row. */
     template <class FoldSteps>
-    cuatom_status open(Workspace &workspace, bool are_cuts, bool repeats, FoldSteps fold_steps) {
-        const bool in_two_passes = are_cuts && !plan.is_one_chain;
+    cuatom_status open(Workspace &workspace, bool repeats, FoldSteps fold_steps) {
+        const bool in_two_passes = plan.are_cuts && !plan.is_one_chain;
         const int64_t count = plan.chains() * plan.steps();
         carry = Carry::none;
         table = nullptr;

@@ -96,7 +96,7 @@ cuatom_status pack_with(Workspace &workspace, const cuatom_pack_job &job, const 
                                sizeof(typename Source::Element), Source::COMPUTES, true);
     task.side = task.chains.plan.side_for(leader);
     task.lists = Lists::of(workspace, job);
-    CUATOM_TRY(task.chains.open(workspace, true, false, [&] {
+    CUATOM_TRY(task.chains.open(workspace, false, [&] {
         Source counted = source;
         counted.leave_out_values();
         Task counting = task;

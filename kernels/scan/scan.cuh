@@ -10,9 +10,12 @@
 
 namespace cuatom {
 
-/* For kernels that can only say that something was in doubt. In place, such a scan is rehearsed,
- * since the wide one must find the input as it was. */
-enum class ScanPass { fold, rehearse, store, store_if_sure };
+enum class ScanPass {
+    fold,     /* only finds the folds of the parts of a line */
+    rehearse, /* only finds out whether anything is in doubt */
+    store,
+    store_if_sure
+};
 
 /* The scalars of a cuatom_scan_job. */
 struct ScanRules {
@@ -64,6 +67,16 @@ struct ScanRules {
         return start_at ? cuatom_load_number(start_at, start_type, 0) : start;
     }
 };
+
+/* Calls run(pass), for a kernel that cannot say where its doubts are. In place, it rehearses first,
+ * since the wide scan must find the input as it was. */
+template <class Launch>
+cuatom_status store_scan(const cuatom_scan_job &job, const ScanRules &rules, Launch run) {
+    if (!rules.need_rehearsal(job))
+        return run(ScanPass::store);
+    CUATOM_TRY(run(ScanPass::rehearse));
+    return run(ScanPass::store_if_sure);
+}
 
 /* An operator has these, beside none() and join() for Values.
  *

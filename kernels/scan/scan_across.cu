@@ -11,7 +11,7 @@ struct Task {
     ScanRules rules;
     ScanPass pass;
 
-    __device__ bool stores() const { return pass >= ScanPass::store; }
+    __device__ bool stores() const { return pass != ScanPass::rehearse; }
     __device__ bool fills_block() const { return (blockIdx.x + 1LL) * BLOCK_THREADS <= lines; }
 };
 
@@ -94,10 +94,7 @@ cuatom_status run_passes(Workspace &workspace, const Source &source, const cuato
             workspace, {divide_up(x.across.count, BLOCK_THREADS), BLOCK_THREADS}, source,
             Task{x.along.count, x.across.count, LinesOut::of(job.out), rules, pass});
     };
-    if (!rules.need_rehearsal(job))
-        return run(ScanPass::store);
-    CUATOM_TRY(run(ScanPass::rehearse));
-    return run(ScanPass::store_if_sure);
+    return store_scan(job, rules, run);
 }
 
 } // namespace

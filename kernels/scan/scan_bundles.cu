@@ -11,7 +11,6 @@ struct Task {
     Chains<Op> chains;
     Array out;
     int in_side, out_side;
-    bool are_cuts;
     ScanRules rules;
     ScanPass pass;
 };
@@ -24,10 +23,11 @@ __global__ void __launch_bounds__(with_registers(TILE_WARPS, Source::COMPUTES) *
     using Slot = Word<typename Op::Out>;
     using B = Bundle<Slot>;
     const Task<Op> &task = reading.task;
+    const Bundles &plan = task.chains.plan;
     const ScanRules &rules = task.rules;
     if (rules.calls_off(task.pass))
         return;
-    const B bundle(task.chains.plan, task.chains.take_tile());
+    const B bundle(plan, task.chains.take_tile());
     bundle.load(
         reading.source, task.in_side,
         [&](const auto &batch, int k) {
@@ -41,10 +41,9 @@ __global__ void __launch_bounds__(with_registers(TILE_WARPS, Source::COMPUTES) *
     if (task.pass == ScanPass::fold)
         return;
 
-    const Bundles &plan = task.chains.plan;
     const typename B::Seat own = bundle.seat();
-    const Marks marks{B::own_marks(), 0, task.are_cuts ? 0 : own.line};
-    const int64_t end = (task.are_cuts ? plan.lines : own.line + 1) * plan.length;
+    const Marks marks{B::own_marks(), 0, plan.are_cuts ? 0 : own.line};
+    const int64_t end = (plan.are_cuts ? plan.lines : own.line + 1) * plan.length;
     const bool ends_line = own.left() > 0 && own.left() <= B::ROW && own.first + own.count == end;
     if (!row.finish(before.value, own.left(), marks, rules, ends_line))
         rules.fail<Op>();
@@ -60,21 +59,17 @@ cuatom_status scan_with(Workspace &workspace, const Source &source, const cuatom
     task.out = Array::of(job.out, true);
     task.in_side = plan.side_for(job.field.x);
     task.out_side = plan.side_for(job.out);
-    task.are_cuts = job.field.x.across.count == 1;
     task.rules = rules;
     const auto run = [&](ScanPass pass) {
         task.pass = pass;
+        if (pass == ScanPass::store_if_sure)
+            task.chains.repeat();
         return launch_reader<scan_bundle<Op, Source>, TILES_PER_MULTIPROCESSOR>(
             workspace, task.chains.grid(), source, task);
     };
-    const bool rehearses = rules.need_rehearsal(job);
-    CUATOM_TRY(
-        task.chains.open(workspace, task.are_cuts, rehearses, [&] { return run(ScanPass::fold); }));
-    if (!rehearses)
-        return run(ScanPass::store);
-    CUATOM_TRY(run(ScanPass::rehearse));
-    task.chains.repeat();
-    return run(ScanPass::store_if_sure);
+    CUATOM_TRY(task.chains.open(workspace, rules.need_rehearsal(job),
+                                [&] { return run(ScanPass::fold); }));
+    return store_scan(job, rules, run);
 }
 
 } // namespace

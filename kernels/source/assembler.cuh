@@ -9,7 +9,7 @@
 namespace cuatom {
 
 /* A batch's places reach a little beyond the count. */
-inline bool is_small(const Walk &walk, int64_t count) {
+inline bool suits_small_layout(const Walk &walk, int64_t count) {
     return count < INT32_MAX - INT32_MAX / ITEMS && cuatom_fits(walk.stride, CUATOM_I32) &&
            std::all_of(walk.gap, walk.gap + walk.gaps, [](const Walk::Gap &gap) {
                return gap.period.value > 1 && cuatom_fits(int64_t(gap.jump), CUATOM_I32);
@@ -183,7 +183,7 @@ class Assembler {
         layout = wanted;
         const Walk walk = Walk::of(layout.walk);
         far = layout.is_far(walk, inputs.step);
-        const bool small = !far && !behind && is_small(walk, count);
+        const bool small = !far && !behind && suits_small_layout(walk, count);
         Instruction &head =
             add(small ? Operate::small_layout : Operate::layout, uint64_t(walk.stride));
         head.detail = walk.gaps;

@@ -18,13 +18,16 @@ struct ReorderedBatch : SpacedBatch<T> {
     __device__ ReorderedBatch(const SpacedBatch<T> &batch, Position position)
         : SpacedBatch<T>(batch), position(position) {}
 
+    /* A fold that took this for an element's place would locate wrongly. */
+    int64_t place(int k) const = delete;
+
     /* The lowest place in element order that any of a set has. Places rise along a row. */
     __device__ int64_t earliest(unsigned set) const {
         int64_t lowest = CUATOM_NOWHERE;
 #pragma unroll 1
         while (set) {
             const int k = __ffs(int(set)) - 1;
-            const Walk::Position at = position(this->place(k));
+            const Walk::Position at = position(SpacedBatch<T>::place(k));
             lowest = min(lowest, at.offset);
             set &= ~(present(at.to_gap[0], this->step) << k);
         }

@@ -49,13 +49,14 @@ static inline void cuatom_cpu_open_across(cuatom_cpu_batch *batch, cuatom_worksp
     batch->span.crosses = true;
 }
 
-/* Has a batch that was just opened read through slabs[part], unless `slabs` is NULL. */
+/* Has a batch that was just opened read through slabs[part], unless `slabs` is NULL. `out` is
+ * NULL for a pass that only reads. */
 static inline void cuatom_cpu_use_slabs(cuatom_cpu_batch *batch, cuatom_cpu_slabs *slabs,
-                                        int64_t part) {
+                                        int64_t part, const cuatom_operand *out) {
     if (!slabs)
         return;
     batch->slabs = &slabs[part];
-    cuatom_cpu_open_slabs(batch->slabs, batch->field, &batch->range);
+    cuatom_cpu_open_slabs(batch->slabs, batch->field, out, &batch->range);
     batch->field = &batch->slabs->field;
 }
 

@@ -4,7 +4,6 @@
 
 #include "backend/backend.h"
 
-typedef struct cuatom_cpu_slabs cuatom_cpu_slabs;
 typedef struct cuatom_cpu_stack cuatom_cpu_stack;
 
 cuatom_status cuatom_cpu_rearrange(cuatom_workspace *workspace, const cuatom_operand *to,
@@ -24,7 +23,7 @@ cuatom_status cuatom_cpu_find_bit_range(cuatom_workspace *workspace, const cuato
 cuatom_status cuatom_cpu_sum_reals(cuatom_workspace *workspace, const cuatom_reduce_job *job,
                                    const cuatom_cpu_stack *stack);
 cuatom_status cuatom_cpu_scan_reals(cuatom_workspace *workspace, const cuatom_scan_job *job,
-                                    double start, cuatom_cpu_slabs *slabs);
+                                    double start);
 
 /* These two are for any thread. */
 static inline void cuatom_cpu_note_wide(cuatom_workspace *workspace) {

@@ -16,7 +16,7 @@ static void open_part(cuatom_cpu_batch *batch, const packing *plan, const cuatom
                       int64_t part) {
     cuatom_cpu_open(batch, plan->workspace, field, 0,
                     cuatom_cpu_share(plan->job->count, plan->parts, part));
-    cuatom_cpu_use_slabs(batch, plan->slabs, part);
+    cuatom_cpu_use_slabs(batch, plan->slabs, part, NULL);
 }
 
 static void count_part(void *argument, int64_t part) {

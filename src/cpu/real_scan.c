@@ -32,7 +32,7 @@ static void scan_range(const scanning *plan, cuatom_cpu_carry *carry, const cuat
     cuatom_cpu_buffer widened, buffer;
     cuatom_cpu_set_carry(carry, before);
     cuatom_cpu_open(&batch, plan->workspace, &job->field, line, range);
-    cuatom_cpu_use_slabs(&batch, plan->slabs, part);
+    cuatom_cpu_use_slabs(&batch, plan->slabs, part, &plan->job->out);
     const cuatom_operand *prefixes = cuatom_cpu_output(&batch, &job->out);
     while (cuatom_cpu_next(&batch)) {
         const cuatom_cpu_span span = batch.span;
@@ -86,7 +86,7 @@ static summary summarise(const scanning *plan, int64_t line, int64_t piece) {
     cuatom_cpu_open_total(&total, job->field.x.type, true);
     cuatom_cpu_open(&batch, plan->workspace, &job->field, line,
                     cuatom_cpu_scan_piece(plan->length, plan->pieces, piece));
-    cuatom_cpu_use_slabs(&batch, plan->slabs, piece);
+    cuatom_cpu_use_slabs(&batch, plan->slabs, piece, NULL);
     while (job->segments.type ? cuatom_cpu_next(&batch) : cuatom_cpu_next_long(&batch)) {
         const uint8_t *heads = cuatom_cpu_heads(plan->workspace, flags, &job->segments, batch.span);
         if (heads) {
@@ -217,11 +217,10 @@ static cuatom_status sweep(scanning *plan) {
 }
 
 cuatom_status cuatom_cpu_scan_reals(cuatom_workspace *workspace, const cuatom_scan_job *job,
-                                    double start, cuatom_cpu_slabs *slabs) {
+                                    double start) {
     const cuatom_operand *x = &job->field.x;
     scanning plan = {.workspace = workspace,
                      .job = job,
-                     .slabs = slabs,
                      .start = start + 0.0, /* never -0 */
                      .threads = cuatom_cpu_threads(x->across.count * x->along.count),
                      .lines = x->across.count,
@@ -229,6 +228,7 @@ cuatom_status cuatom_cpu_scan_reals(cuatom_workspace *workspace, const cuatom_sc
     plan.pieces = cuatom_cpu_pieces(plan.lines, plan.threads);
     if (cuatom_cpu_should_sweep(x))
         return sweep(&plan);
+    CUATOM_TRY(cuatom_cpu_plan_slabs(workspace, &job->field, &job->out, plan.pieces, &plan.slabs));
     if (plan.pieces > 1)
         return scan_in_two_passes(&plan);
     cuatom_cpu_run(plan.threads, plan.threads, scan_lines, &plan);

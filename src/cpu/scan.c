@@ -152,7 +152,7 @@ static cuatom_number scan_range(const scanning *plan, int64_t task, int64_t line
     cuatom_cpu_batch batch;
     cuatom_cpu_buffer buffer;
     cuatom_cpu_open(&batch, plan->workspace, &job->field, line, range);
-    cuatom_cpu_use_slabs(&batch, plan->slabs, task);
+    cuatom_cpu_use_slabs(&batch, plan->slabs, task, &plan->job->out);
     const cuatom_operand *prefixes = cuatom_cpu_output(&batch, &job->out);
     while (cuatom_cpu_next(&batch)) {
         const void *terms = cuatom_cpu_terms(&batch, job->op, &buffer);
@@ -192,7 +192,7 @@ static summary summarise(const scanning *plan, int64_t task, int64_t line, cuato
     uint8_t flags[CUATOM_CPU_BATCH];
     cuatom_cpu_batch batch;
     cuatom_cpu_open(&batch, plan->workspace, &job->field, line, range);
-    cuatom_cpu_use_slabs(&batch, plan->slabs, task);
+    cuatom_cpu_use_slabs(&batch, plan->slabs, task, NULL);
     while (cuatom_cpu_next(&batch)) {
         const uint8_t *heads = cuatom_cpu_heads(plan->workspace, flags, &job->segments, batch.span);
         if (heads) {
@@ -301,9 +301,9 @@ cuatom_status cuatom_cpu_scan(cuatom_workspace *workspace, const cuatom_scan_job
     const bool two_passes = !sweeps && plan.pieces > 1;
     if (sweeps || two_passes)
         cuatom_cpu_log(workspace, sweeps ? "scan.sweep" : "scan.two_passes", computed);
-    CUATOM_TRY(cuatom_cpu_plan_slabs(workspace, &job->field, &job->out, plan.pieces, &plan.slabs));
     if (plan.fold == CUATOM_CPU_ADD_REALS)
-        return cuatom_cpu_scan_reals(workspace, job, plan.start.real, plan.slabs);
+        return cuatom_cpu_scan_reals(workspace, job, plan.start.real);
+    CUATOM_TRY(cuatom_cpu_plan_slabs(workspace, &job->field, &job->out, plan.pieces, &plan.slabs));
     if (two_passes)
         return scan_in_two_passes(&plan, threads);
     plan.groups = threads;

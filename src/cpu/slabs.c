@@ -58,8 +58,6 @@ cuatom_status cuatom_cpu_plan_slabs(cuatom_workspace *workspace, const cuatom_fi
     *slabs = cuatom_scratch(workspace, parts * (int64_t)sizeof model);
     if (!*slabs)
         return CUATOM_ERROR_MEMORY;
-    if (out)
-        model.out = *out;
     for (cuatom_cpu_slabs *own = *slabs; own < *slabs + parts; own++) {
         *own = model;
         CUATOM_TRY(make_room(workspace, &own->of_x, x_bytes));
@@ -145,8 +143,9 @@ static int64_t turn(cuatom_cpu_slab *slab, cuatom_operand *stand_in, cuatom_cpu_
 }
 
 void cuatom_cpu_open_slabs(cuatom_cpu_slabs *slabs, const cuatom_field *field,
-                           cuatom_cpu_range *range) {
+                           const cuatom_operand *out, cuatom_cpu_range *range) {
     slabs->field = *field;
+    slabs->out = out ? *out : (cuatom_operand){0};
     slabs->end = range->end;
     range->end = range->first;
     slabs->of_x.held = slabs->of_mask.held = slabs->of_out.held = *range;

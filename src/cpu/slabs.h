@@ -17,21 +17,22 @@ typedef struct cuatom_cpu_slab {
 
 /* For one thread. Its `field` and `out` stand in for the job's, at the places that the slabs hold.
  */
-struct cuatom_cpu_slabs {
+typedef struct cuatom_cpu_slabs {
     cuatom_field field;
     cuatom_operand out;
     cuatom_cpu_slab of_x, of_mask, of_out;
     int64_t end;
-};
+} cuatom_cpu_slabs;
 
 /* Gives `parts` of them, or NULL where they would not help. `out` may be NULL. */
 cuatom_status cuatom_cpu_plan_slabs(cuatom_workspace *workspace, const cuatom_field *field,
                                     const cuatom_operand *out, int64_t parts,
                                     cuatom_cpu_slabs **slabs);
 
-/* Prepares for `range`, which it empties. The field is the one planned for, or lacks its `x`. */
+/* Prepares for `range`, which it empties. The field is the one planned for, or lacks its `x`.
+ * So is `out`, which must be NULL unless every place of the range will be written. */
 void cuatom_cpu_open_slabs(cuatom_cpu_slabs *slabs, const cuatom_field *field,
-                           cuatom_cpu_range *range);
+                           const cuatom_operand *out, cuatom_cpu_range *range);
 
 /* Once all of `range` is read and written, moves it on to the next places. False at the end. */
 bool cuatom_cpu_turn_slabs(cuatom_cpu_slabs *slabs, cuatom_cpu_range *range);

@@ -133,6 +133,15 @@ START_TEST(whole_scans_of_swapped_views) {
     }
 }
 
+/* Large enough for several threads, whose first pass must leave the input alone. */
+START_TEST(whole_scans_of_swapped_views_in_place) {
+    const shape s = {2,
+                     {affordable_length(200000 + random_below(50000)) / 70, 70 + random_below(10)}};
+    recipe r = shaped(scan_variant(_i), s, TRANSPOSED, NO_DIM);
+    r.in_place = true;
+    check_scan(&r);
+}
+
 START_TEST(scans_along_swapped_views) {
     const int variant = scan_variant(_i);
     for (int k = 0; k < cases(2); k++) {
@@ -228,6 +237,7 @@ int main(void) {
                                 {per_middle_dimension_of_short_rows, TYPES_BY_OPS},
                                 {scans_of_few_interleaved_lines, SCAN_VARIANTS},
                                 {whole_scans_of_swapped_views, SCAN_VARIANTS},
+                                {whole_scans_of_swapped_views_in_place, SCAN_VARIANTS},
                                 {scans_along_swapped_views, SCAN_VARIANTS},
                                 {scans_into_another_layout, SCAN_VARIANTS},
                                 {packs_of_swapped_views, TYPES},

@@ -66,7 +66,7 @@ void check_scan(const recipe *r) {
     c.selection = choose_selection(r, c.x);
     const bool exclusive = one_in(2), typed = r->manner == TYPED && r->op == CUATOM_OP_SUM;
     c.selection.options.flags |= exclusive ? CUATOM_EXCLUSIVE : 0;
-    if (r->layout != BROADCAST && r->manner != CROSSED && one_in(4)) {
+    if (r->in_place || (r->layout != BROADCAST && r->manner != CROSSED && one_in(4))) {
         describe("in place");
         c.out = c.x;
     } else {

@@ -22,6 +22,7 @@ typedef struct recipe {
     layout layout;
     manner manner;
     int dim;
+    bool in_place; /* a scan always, and not just sometimes */
 } recipe;
 
 /* A test's variants run through the types, then through the operations. */

@@ -2,7 +2,7 @@
 # LANGUAGE, so that a target which needs the other is noticed.
 cmake_minimum_required(VERSION 3.13)
 project(user ${LANGUAGE})
-find_package(cuatom 0.1 REQUIRED)
+find_package(cuatom 0.2 REQUIRED)
 
 function(program source part)
   if(cuatom_${part}_FOUND)
