@@ -19,7 +19,7 @@ recipe recipe_for(int variant, int64_t n) {
                     VECTOR(n),
                     DENSE,
                     PLAIN,
-                    NO_DIM};
+                    NO_DIM, false};
 }
 
 int64_t affordable_length(int64_t n) {
