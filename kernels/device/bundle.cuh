@@ -44,7 +44,7 @@ class Bundle {
         const bool exists = line < plan.lines && !is_spare();
         return {line,
                 line * plan.length + begin,
-                exists ? int(min(plan.length - begin, int64_t(rows * ROW))) : 0,
+                exists ? int(min(plan.length - begin, int64_t(rows) * ROW)) : 0,
                 int(turn - group * rows),
                 dynamic_shared<Slot>(blockDim.x * sizeof(uint64_t)) +
                     own * (rows * (ROW + 1) + plan.gap),

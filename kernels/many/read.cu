@@ -101,7 +101,8 @@ cuatom_status read_passes(Workspace &workspace, const Passes &source, cuatom_fin
     const int running = source.most_requests * RUNNING_BYTES * PASS_THREADS;
     /* Saved values go before further resident blocks. The kernel declares no shared memory. */
     const auto room = [&](int blocks) {
-        return workspace.shared_for_each_of(blocks) + STATIC_SHARED;
+        return std::min(workspace.shared_for_each_of(blocks) + STATIC_SHARED,
+                        workspace.shared_per_block);
     };
     int resident = PASS_BLOCKS_PER_MULTIPROCESSOR;
     while (resident > 3 &&

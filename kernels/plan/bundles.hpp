@@ -41,7 +41,7 @@ struct Bundles {
         const int64_t needed = divide_up(length, bundle_row(slot_bytes));
         const int64_t side = lines_side_by_side(leader, length);
         const auto group = int(divide_up(side, divide_up(side, warps)));
-        is_one_chain = are_cuts && needed * fewest_in_one_chain <= warps * WARP;
+        is_one_chain = are_cuts && needed * fewest_in_one_chain <= int64_t(warps) * WARP;
         if (is_one_chain)
             rows = int(needed);
         else if (needed <= WARP / 2 && !are_cuts)
@@ -50,7 +50,7 @@ struct Bundles {
             rows = WARP * int(std::min<int64_t>(warps / group, divide_up(needed, WARP)));
         const int most = warps * WARP / rows;
         width = int(std::min<int64_t>(lines, most < group ? most : most / group * group));
-        threads = int(divide_up(width * rows, WARP)) * WARP;
+        threads = int(divide_up(int64_t(width) * rows, WARP)) * WARP;
         gap = rows % WARP ? 1 - rows % 2 : int(divide_up(CACHE_LINE / slot_bytes, width)) | 1;
         bundles = divide_up(lines, width);
         pieces = divide_up(needed, rows);

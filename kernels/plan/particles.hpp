@@ -56,7 +56,8 @@ inline ParticlePlan plan_particles(const Gpu &gpu, int64_t keys, int64_t bins) {
     plan.warps = std::min(
         TILE_WARPS, (gpu.shared_for_each_of(TILES_PER_MULTIPROCESSOR) - ParticlePlan::FIXED_BYTES) /
                         ParticlePlan::BYTES_PER_WARP);
-    plan.warps = int(std::min<int64_t>(plan.warps, divide_up(keys, WARP * ParticlePlan::KEYS)));
+    plan.warps =
+        int(std::min<int64_t>(plan.warps, divide_up(keys, int64_t(WARP) * ParticlePlan::KEYS)));
     plan.tiles = unsigned(divide_up(keys, int64_t(plan.warps) * WARP * ParticlePlan::KEYS));
     plan.tiles_per_chunk =
         unsigned(divide_up(plan.tiles, int64_t(TILES_PER_MULTIPROCESSOR) * gpu.multiprocessors));

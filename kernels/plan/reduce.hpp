@@ -49,8 +49,10 @@ struct TinyLines {
           length(int(std::clamp<int64_t>(job.field.x.along.count, 1, 1 << 20))),
           element_bytes(Inputs(job.field).are_stored() ? cuatom_type_size(job.field.x.type) : 8),
           line_pitch(interleave ? 1 : length | 1) {
-        const int fitting =
-            gpu.tuning.staged_bytes / (element_bytes + int(marks)) / std::max(line_pitch, length);
+        const int bytes =
+            std::min(gpu.tuning.staged_bytes,
+                     gpu.shared_for_each_of(BLOCKS_PER_MULTIPROCESSOR) / (BLOCK_THREADS / WARP));
+        const int fitting = bytes / (element_bytes + int(marks)) / std::max(line_pitch, length);
         while (lanes < MOST_LANES && fitting < WARP / lanes)
             lanes *= 2;
         const int together = interleave && fitting >= STRIP ? STRIP : WARP / lanes;

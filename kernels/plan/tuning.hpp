@@ -19,7 +19,7 @@ struct Tuning {
     int elements_per_late_thread = 512;  /* of an interleaved line that is split beyond one wave */
     int longest_staged_interleaved = 32; /* bytes of a line; longer ones leave strips half empty */
     int floats_per_lane = 128;           /* of a sum, before more lanes share its line */
-    int staged_bytes = 6144;             /* of a warp's tiny lines; a multiple of 2048 */
+    int staged_bytes = 6144;             /* of a warp's tiny lines, at most */
 
     /* ---- Expressions ---- */
     /* The tiles that a block takes. The fewer, the less the blocks drift apart, and the more of a
@@ -60,10 +60,8 @@ struct Tuning {
 /* `architecture` is the compute capability, as 90 for 9.0. Only Hopper has been measured. */
 constexpr Tuning tuning_for(int architecture) noexcept {
     Tuning tuning;
-    if (architecture < 80) {
+    if (architecture < 80)
         tuning.reads_worth_keeping = INT32_MAX; /* 64 KB have no room beside a pass's results */
-        tuning.staged_bytes = 2048;
-    }
     return tuning;
 }
 

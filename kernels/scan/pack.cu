@@ -23,7 +23,7 @@ __device__ __forceinline__ void list_slab(const Reader &reader, const Task &task
     const auto room = int(min(max(task.lists.room - listed, int64_t(0)), int64_t(INT32_MAX)));
     int count = 0;
 #pragma unroll 1
-    for (int from = 0; __any_sync(ALL_LANES, word); from += STRIP, word >>= ITEMS) {
+    for (int from = 0; __any_sync(ALL_LANES, word != 0); from += STRIP, word >>= ITEMS) {
         unsigned chosen = word & ALL_ITEMS;
         int place[ITEMS];
         each_item([&](int k) {

@@ -41,7 +41,8 @@ START_TEST(extrema_of_many_fields) {
         recipes[f] =
             random_recipe((int)random_below(TYPES), f % 16 ? 5000 : affordable_length(200000));
         if (alike)
-            recipes[f] = (recipe){CUATOM_F64, CUATOM_OP_MIN, {3, {20, 16, 9}}, HALO, PLAIN, NO_DIM, false};
+            recipes[f] =
+                (recipe){CUATOM_F64, CUATOM_OP_MIN, {3, {20, 16, 9}}, HALO, PLAIN, NO_DIM, false};
     }
     check_fields(recipes, fields);
 }

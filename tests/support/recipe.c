@@ -19,7 +19,8 @@ recipe recipe_for(int variant, int64_t n) {
                     VECTOR(n),
                     DENSE,
                     PLAIN,
-                    NO_DIM, false};
+                    NO_DIM,
+                    false};
 }
 
 int64_t affordable_length(int64_t n) {
