@@ -37,6 +37,8 @@ struct WrappingSum {
  * if each is a multiple of 2^(e-93). */
 __device__ inline bool scan_on_grid(cuatom_estimate &sum, int &has_head) {
     constexpr int unit = 1 << 20, exponent_bits = 0x7ff * unit, lowest = 100, highest = 2000;
+    if (!__all_sync(ALL_LANES, both(sum.down == 0, sum.up == 0)))
+        return false;
     const int own =
         max(__double2hiint(sum.high) & exponent_bits, __double2hiint(sum.middle) & exponent_bits);
     const int top = min(max(-lowest_in_warp(-own), lowest * unit), highest * unit);
@@ -46,9 +48,8 @@ __device__ inline bool scan_on_grid(cuatom_estimate &sum, int &has_head) {
     };
     const double high = round_at(7, sum.high), high_rest = sum.high - high;
     const double middle = round_at(7, sum.middle), middle_rest = sum.middle - middle;
-    const bool fits = both(
-        both(own <= top, both(sum.down == 0, sum.up == 0)),
-        both(round_at(-41, high_rest) == high_rest, round_at(-41, middle_rest) == middle_rest));
+    const bool fits = both(own <= top, both(round_at(-41, high_rest) == high_rest,
+                                            round_at(-41, middle_rest) == middle_rest));
     if (!__all_sync(ALL_LANES, fits))
         return false;
 
@@ -68,10 +69,18 @@ __device__ inline bool scan_on_grid(cuatom_estimate &sum, int &has_head) {
 /* Gives each of the first `width` lanes the fold up to its own. The others have to bring none. */
 template <int width = WARP, class Op>
 __device__ Run<Op> scan_runs(Run<Op> own) {
-    if constexpr (std::is_same<typename Op::Value, cuatom_estimate>::value)
+    if constexpr (std::is_same<typename Op::Value, cuatom_estimate>::value) {
         if (scan_on_grid(own.value, own.has_head))
             return own;
-    return scan_lanes<width>(own, Run<Op>::join);
+            /* Unrolled, this would take more registers than a look-back can spare. */
+#pragma unroll 1
+        for (int distance = 1; distance < width; distance *= 2)
+            if (const Run<Op> earlier = from_lane(own, lane() - distance); lane() >= distance)
+                own = Run<Op>::join(earlier, own);
+        return own;
+    } else {
+        return scan_lanes<width>(own, Run<Op>::join);
+    }
 }
 
 /* For a whole warp, from what precedes it and each lane's fold `up_to` its own end. */

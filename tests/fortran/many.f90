@@ -209,7 +209,7 @@ contains
         x = cuatom_view(there)
         call cuatom_context_create(ctx)
         call cuatom_allocate(results, [3, 2], memory=side)
-        call cuatom_copy(results, here)
+        call cuatom_copy(results, here) ! one is never written
         call cuatom_set_async(side /= CUATOM_MEMORY_HOST, ctx)
         call cuatom_reduce_many([cuatom_sum_of(x), cuatom_min_of(x)], results(2:, :), 2, ctx)
         call cuatom_reduce_many([cuatom_max_of(x)], results(1:1, 1), ctx=ctx)

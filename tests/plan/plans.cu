@@ -1,5 +1,5 @@
-/* The planners, with the figures of four GPUs. Every plan must cover its work once, and fit the
- * GPU and the control block. No GPU is needed. */
+/* The planners, with the figures of four GPUs, and of one held to 48 KB a block. Every plan must
+ * cover its work once, and fit the GPU and the control block. No GPU is needed. */
 #include <cstdio>
 #include <cstring>
 #include <vector>
@@ -24,6 +24,7 @@ struct Model {
 };
 
 constexpr Model models[] = {
+    {"48 KB", {132, 48 * KB - STATIC_SHARED, 228 * KB, 50 * MB, tuning_for(90)}},
     {"T4", {40, 64 * KB - STATIC_SHARED, 64 * KB, 4 * MB, tuning_for(75)}},
     {"A100", {108, 163 * KB - STATIC_SHARED, 164 * KB, 40 * MB, tuning_for(80)}},
     {"H100", {132, 227 * KB - STATIC_SHARED, 228 * KB, 50 * MB, tuning_for(90)}},
@@ -82,7 +83,8 @@ void check_reductions(const Gpu &gpu, int64_t a, int64_t b) {
     cuatom_reduce_job job{};
     job.field = field_of(a, b, false);
     const TinyLines tiny(gpu, job);
-    EXPECT(tiny.bytes_per_warp() <= gpu.tuning.staged_bytes && tiny.bytes_per_warp() % 8 == 0);
+    EXPECT(tiny.bytes_per_warp() * (BLOCK_THREADS / WARP) <= gpu.shared_per_block);
+    EXPECT(tiny.bytes_per_warp() % 8 == 0);
     const Teams along = teams_for_short_lines(gpu, job);
     EXPECT(WARP % along.lanes == 0 && along.rows * along.row_length == a);
 }
