@@ -75,11 +75,16 @@ struct Keys {
         return bin[k / ITEMS][k % ITEMS];
     }
 
-    /* For a whole warp: the number of its earlier keys that have each key's digit. */
-    __device__ __forceinline__ void rank(const Digit &digit, Ranks &ranks, unsigned (&rank)[KEYS]) {
-        const int bits = 32 - __clz(int(digit.values - 1));
+    /* For a whole warp: the number of its earlier keys that have each key's digit. Each width of
+     * digit has code of its own, since a bit costs a vote for every key. */
+    template <int bits = 5>
+    __device__ __forceinline__ void rank(const Digit &digit, Ranks &ranks,
+                                         unsigned (&earlier)[KEYS]) {
+        if constexpr (bits <= DIGIT_BITS)
+            if (digit.values > 1U << bits)
+                return rank<bits + 1>(digit, ranks, earlier);
         each_item<KEYS>(
-            [&](int k) { rank[k] = ranks.next(digit.of((*this)[k]), bits, has(exist, k)); });
+            [&](int k) { earlier[k] = ranks.next<bits>(digit.of((*this)[k]), has(exist, k)); });
     }
 
     /* For a whole warp: whether a key is below the one before it. */

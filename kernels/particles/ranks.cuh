@@ -2,21 +2,17 @@
 #ifndef CUATOM_KERNELS_PARTICLES_RANKS_CUH
 #define CUATOM_KERNELS_PARTICLES_RANKS_CUH
 
+#include "kernels/device/items.cuh"
 #include "kernels/device/warp.cuh"
 #include "kernels/plan/particles.hpp"
 
 namespace cuatom {
 
 /* __match_any_sync is slow when most lanes differ. */
-__device__ inline unsigned lanes_with(unsigned digit, int bits) {
-    constexpr int usual_bits = 6;
+template <int bits>
+__device__ unsigned lanes_with(unsigned digit) {
     unsigned lanes = ALL_LANES;
-#pragma unroll
-    for (int bit = 0; bit <= DIGIT_BITS; bit++) {
-        if (bit >= usual_bits && bit >= bits)
-            break;
-        keep_lanes_alike(lanes, digit, 1U << bit);
-    }
+    each_item<bits>([&](int bit) { keep_lanes_alike(lanes, digit, 1U << bit); });
     return lanes;
 }
 
@@ -32,8 +28,9 @@ struct Ranks {
 
     /* Counts each lane's key, and gives the number that the warp has had before it with its digit.
      */
-    __device__ unsigned next(unsigned digit, int bits, bool exists) {
-        const unsigned alike = lanes_with(digit, bits) & __ballot_sync(ALL_LANES, exists);
+    template <int bits>
+    __device__ unsigned next(unsigned digit, bool exists) {
+        const unsigned alike = lanes_with<bits>(digit) & __ballot_sync(ALL_LANES, exists);
         const unsigned rank = count[digit] + __popc(alike & ((1U << lane()) - 1));
         __syncwarp();
         if (alike >> lane() == 1)
