@@ -78,12 +78,18 @@ class Table {
         /* The cache is emptied now and then, in case other cells have become the busy ones. */
         constexpr int tiles_between_drains = 32;
         clear();
-        int tiles = 0;
-        for (int64_t tile = int64_t(blockIdx.x) * blockDim.x * batch; tile < count;) {
+        /* A round has a tile for each block of a row. The loop keeps only that number, since more
+         * would be spilled and delay each tile's loads. */
+        for (unsigned round = 0;;) {
+            const int64_t tile =
+                int64_t(uint64_t(round) * gridDim.x + blockIdx.x) * (blockDim.x * batch);
+            if (tile >= count)
+                break;
             take(tile + warp() * WARP * batch);
-            const unsigned rounds = !shares_tiles() ? 1 : tiles ? plan.windows : 1 + window();
-            tile += int64_t(rounds * gridDim.x) * (blockDim.x * batch);
-            if (!plan.copies && ++tiles % tiles_between_drains == 0)
+            const bool shares = shares_tiles();
+            round = opaque(round + (!shares ? 1 : round ? plan.windows : 1 + window()));
+            if (!plan.copies &&
+                (shares ? round / opaque(plan.windows) : round) % tiles_between_drains == 0)
                 drain_cache();
         }
         busy.give_up(committer());
