@@ -16,9 +16,9 @@ inline bool counts_plainly(const Gpu & /*gpu*/, const cuatom_histogram_job &job)
     const cuatom_axis_job &axis = job.axis[0];
     const cuatom_integer_bins &integer = axis.bins.integer;
     const int type = job.field.x.type;
-    const bool quick = cuatom_is_real(type)
-                           ? axis.bins.lookup == CUATOM_LOOKUP_EVEN && axis.bins.even.guessable &&
-                                 (type == CUATOM_F64 || axis.bins.even.rounded)
+    const bool quick = axis.bins.lookup == CUATOM_LOOKUP_EVEN
+                           ? axis.bins.even.guessable && type != CUATOM_I64 &&
+                                 axis.bins.even.rounded == (type == CUATOM_F32)
                            : axis.bins.lookup == CUATOM_LOOKUP_INTEGER &&
                                  integer.width <= UINT32_MAX && cuatom_fits(integer.lo, type) &&
                                  cuatom_fits(integer.hi, type);

@@ -23,7 +23,8 @@ __device__ unsigned plain_cell(const Task &task, T x, bool chosen) {
     return chosen ? min(bin, unsigned(bins.bins) - 1) : NO_CELL;
 }
 
-template <class Source>
+/* The source's elements are compared as the type Sample. */
+template <class Sample, class Source>
 __device__ void count_into(const Reading<Source, Task> &reading, const TablePlan &plan,
                            Counting totals) {
     constexpr int items = Source::BATCH;
@@ -34,23 +35,23 @@ __device__ void count_into(const Reading<Source, Task> &reading, const TablePlan
         int filled = 0;
         reading.source.line(0).read(first, task.count, [&](const auto &batch) {
             each_item<sizeof batch.item / sizeof *batch.item>([&](int k) {
-                cell[filled++] = plain_cell(task, batch.item[k], has(batch.chosen, k));
+                cell[filled++] = plain_cell(task, Sample(batch.item[k]), has(batch.chosen, k));
             });
         });
         table.add(cell, [](int /*k*/) { return 1; });
     });
 }
 
-template <class Source>
+template <class Sample, class Source>
 __global__ void __launch_bounds__(TABLE_THREADS, 1)
     count_plain(const __grid_constant__ Reading<Source, Task> reading) {
     const Task &task = reading.task;
-    count_into(reading, task.plan, {task.counts, task.has_narrow_counts});
+    count_into<Sample>(reading, task.plan, {task.counts, task.has_narrow_counts});
 }
 
 /* Few cells are summed in the control block, which is zero already, and the last
  * block moves them out. That saves the launch that would clear the counts. */
-template <class Source>
+template <class Sample, class Source>
 __global__ void __launch_bounds__(TABLE_THREADS, 1)
     count_few(const __grid_constant__ Reading<Source, Task> reading) {
     const Task &task = reading.task;
@@ -58,7 +59,7 @@ __global__ void __launch_bounds__(TABLE_THREADS, 1)
     TablePlan one_copy;
     one_copy.cells = task.plan.cells;
     one_copy.copies = 1;
-    count_into(reading, one_copy, {totals, true});
+    count_into<Sample>(reading, one_copy, {totals, true});
     __syncthreads();
     if (!arrives_last(task.control->counter, gridDim.x))
         return;
@@ -77,15 +78,15 @@ __global__ void add_narrow(const __grid_constant__ Widening task) {
     stride_over(task.cells, [&](int64_t i) { task.counts[i] += task.narrow[i]; });
 }
 
-template <class Source>
+template <class Sample, class Source>
 cuatom_status count_samples(Workspace &workspace, const Source &source, Task &task) {
     CellKind kind = Counting::KIND;
     kind.global_bytes /= task.has_narrow_counts ? 2 : 1;
-    return fill_counts<count_plain<Source>>(workspace, kind, source, task);
+    return fill_counts<count_plain<Sample, Source>>(workspace, kind, source, task);
 }
 
 /* Counts of half the width need half the windows, and fields merge into them twice as fast. */
-template <class Source>
+template <class Sample, class Source>
 cuatom_status count_narrow(Workspace &workspace, const cuatom_histogram_job &job,
                            const Source &source, Task &task) {
     unsigned *narrow = nullptr;
@@ -94,24 +95,24 @@ cuatom_status count_narrow(Workspace &workspace, const cuatom_histogram_job &job
     CUATOM_TRY(fill_bytes(workspace, narrow, 0, job.cells * int64_t(sizeof *narrow)));
     task.counts = narrow;
     task.has_narrow_counts = true;
-    CUATOM_TRY(count_samples(workspace, source, task));
+    CUATOM_TRY(count_samples<Sample>(workspace, source, task));
     return launch<add_narrow>(workspace, striding_grid(workspace, job.cells),
                               Widening{narrow, static_cast<int64_t *>(job.counts), job.cells});
 }
 
-template <class Source>
+template <class Sample, class Source>
 cuatom_status count_with(Workspace &workspace, const cuatom_histogram_job &job, HistogramWay way,
                          const Source &source, Task &task) {
     if (way == HistogramWay::few_plain) {
         task.plan.cells = unsigned(job.cells);
         const Grid grid(table_blocks(workspace, task.count, Source::BATCH), TABLE_THREADS,
                         int((job.cells + 1) * sizeof(int)));
-        return launch_reader<count_few<Source>, 1>(workspace, grid, source, task);
+        return launch_reader<count_few<Sample, Source>, 1>(workspace, grid, source, task);
     }
     if (way == HistogramWay::narrow_plain)
-        return count_narrow(workspace, job, source, task);
+        return count_narrow<Sample>(workspace, job, source, task);
     CUATOM_TRY(start_histogram(workspace, job, task));
-    return count_samples(workspace, source, task);
+    return count_samples<Sample>(workspace, source, task);
 }
 
 } // namespace
@@ -122,7 +123,10 @@ cuatom_status count_plainly(Workspace &workspace, const cuatom_histogram_job &jo
         using T = decltype(zero);
         const Inputs inputs = Inputs::of(job);
         const auto count = [&](const auto &source) {
-            return count_with(workspace, job, way, source, task);
+            if constexpr (std::is_same<T, int32_t>::value)
+                if (job.axis[0].bins.lookup == CUATOM_LOOKUP_EVEN)
+                    return count_with<double>(workspace, job, way, source, task);
+            return count_with<T>(workspace, job, way, source, task);
         };
         return inputs.are_dense() ? with_this_source<Dense<T>>(workspace, inputs, count)
                                   : with_this_source<Stored<T>>(workspace, inputs, count);
