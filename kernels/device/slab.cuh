@@ -21,6 +21,7 @@ struct Slab {
     static constexpr int UNROLL = sizeof(Slot) == 8 ? 9 : 11;
     static constexpr int SIZE = WARP * ROW;
     static constexpr int BYTES = SIZE * sizeof(Slot);
+    using LaneBits = std::conditional_t<ROW <= 32, unsigned, uint64_t>; /* one for each element */
 
     Slot *slot;
     int64_t first;

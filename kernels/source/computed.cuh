@@ -119,19 +119,21 @@ struct Computed {
         __device__ __forceinline__ SlabBits begin_slab(const Slab<Slot> &slab,
                                                        Ahead /*ahead*/) const {
             typename Slab<Slot>::Votes heads;
-            const auto chosen = gather_choices<uint64_t>(slab.count, [&](int from) {
-                unsigned in_strip = 0;
-                read_strip(slab.first + from, slab.first + slab.count, [&](const Batch &batch) {
-                    each_item([&](int k) {
-                        if (has(batch.exists, k))
-                            slab.slot[from + k * WARP + lane()] = bit_cast<Word<T>>(batch.item[k]);
+            const auto chosen =
+                gather_choices<typename Slab<Slot>::LaneBits>(slab.count, [&](int from) {
+                    unsigned in_strip = 0;
+                    read_strip(slab.first + from, slab.first + slab.count, [&](const Batch &batch) {
+                        each_item([&](int k) {
+                            if (has(batch.exists, k))
+                                slab.slot[from + k * WARP + lane()] =
+                                    bit_cast<Word<T>>(batch.item[k]);
+                        });
+                        in_strip = batch.chosen;
+                        if (machine.has_segments)
+                            each_item([&](int k) { heads.add(from, k, has(batch.heads, k)); });
                     });
-                    in_strip = batch.chosen;
-                    if (machine.has_segments)
-                        each_item([&](int k) { heads.add(from, k, has(batch.heads, k)); });
+                    return in_strip;
                 });
-                return in_strip;
-            });
             slab.clear_rest();
             return {chosen, heads.of_row(slab), false};
         }
