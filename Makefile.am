@@ -64,7 +64,9 @@ FORTRAN_LIBRARY_VERSION = 1:0:0
 C_LIBRARY_FLAGS = -version-info $(C_LIBRARY_VERSION) -Wl,-z,defs \
     -Wl,--version-script=abi/$(@:.la=.map)
 FORTRAN_LIBRARY_FLAGS = -version-info $(FORTRAN_LIBRARY_VERSION) -Wl,-z,defs \
-    -Wl,--version-script=$(srcdir)/abi/fortran.map
+    -Wl,--version-script=$(srcdir)/abi/fortran.map $(FIND_NEIGHBOURS)
+## So that the libraries find each other in an installation that was moved.
+FIND_NEIGHBOURS = -Wl,-rpath,'$$ORIGIN'
 
 include_HEADERS = include/cuatom.h include/cuatom_device.cuh
 partsincludedir = $(includedir)/cuatom
@@ -96,7 +98,7 @@ endif
 libcuatom_mpi_la_SOURCES =
 libcuatom_mpi_la_LIBADD = libcuatom.la $(MPI_LIBS) -lm
 ## MPI_Finalize calls the library's attribute callbacks, even after dlclose.
-libcuatom_mpi_la_LDFLAGS = $(C_LIBRARY_FLAGS) -Wl,-z,nodelete
+libcuatom_mpi_la_LDFLAGS = $(C_LIBRARY_FLAGS) $(FIND_NEIGHBOURS) -Wl,-z,nodelete
 EXTRA_libcuatom_mpi_la_DEPENDENCIES = abi/libcuatom_mpi.map
 if WITH_MPI
 lib_LTLIBRARIES += libcuatom_mpi.la

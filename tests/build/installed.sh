@@ -47,6 +47,9 @@ for package; do
     cuatom-mpi) try C taylor_green_c "$step" "$top/scripts/mpirun" 2 ;;
     cuatom-mpi-fortran) try Fortran taylor_green "$step" "$top/scripts/mpirun" 2 ;;
     esac
+    # A library that needs others would still find them if the installation were moved.
+    [[ $package == cuatom ]] ||
+        prints "\$ORIGIN" readelf --dynamic "$(pkg-config --variable=libdir cuatom)/lib${package//-/_}.so"
 done
 
 if [[ " $* " == *" cuatom-fortran "* ]]; then
