@@ -18,7 +18,7 @@ from records import Record, fastest_peer, load, record_of, store
 
 TOP = Path(__file__).resolve().parents[2]
 DATA, PAGE, PLOT = TOP / "bench/results.tsv", TOP / "docs/performance.md", TOP / "docs/speed.svg"
-SWEEP_ROW = re.compile(r"(?:.*aligned\.(?=2\^)|particles\..*\.(?=1e))(2\^\d+|1e\d)")
+SWEEP_ROW = re.compile(r"(?:.*aligned|particles\..*)\.(2\^\d+|1e\d)")
 LEVEL = 0.97
 
 # A row's name, its label, and whether it is plotted. Rows that were never measured are left out.
