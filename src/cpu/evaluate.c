@@ -5,7 +5,7 @@
 #include "cpu/actions.h"
 #include "cpu/registers.h"
 
-enum { CONDITION = CUATOM_PROGRAM_SAVES, SAVES };
+enum { CONDITION = CUATOM_PROGRAM_SAVES, SAVES, AHEAD_BYTES = 2048 };
 
 typedef struct strip_room {
     _Alignas(CUATOM_CPU_CACHE_LINE) int64_t words[CUATOM_CPU_STRIP];
@@ -39,7 +39,7 @@ static inline value read_array(const machine *m, const cuatom_step *step, strip_
     const char *const first = at->address + step->offset;
     if (cuatom_cpu_left_in_row(at) >= m->length && (stride == size || stride == 0)) {
         for (int64_t byte = 0; byte < m->length * stride; byte += CUATOM_CPU_CACHE_LINE)
-            __builtin_prefetch(first + CUATOM_CPU_AHEAD_BYTES + byte);
+            __builtin_prefetch(first + AHEAD_BYTES + byte);
         return (value){first, stride == 0, 0};
     }
     cuatom_cpu_position shifted = *at;

@@ -11,7 +11,7 @@ enum { VECTOR_BYTES = 32 };
 #else
 enum { VECTOR_BYTES = 16 };
 #endif
-enum { VECTORS = CUATOM_CPU_REGISTER_BYTES / VECTOR_BYTES };
+enum { VECTORS = CUATOM_CPU_REGISTER_BYTES / VECTOR_BYTES, AHEAD_BYTES = 1024 };
 
 typedef enum instruction_code {
     UNSUITED = 0,
@@ -140,7 +140,7 @@ static inline char *argument_of(const cuatom_cpu_instruction *at, int64_t done) 
             const vector y = ((const vector *)argument)[k];                                        \
             x[k] = expression;                                                                     \
             if (k * VECTOR_BYTES % CUATOM_CPU_CACHE_LINE == 0)                                     \
-                __builtin_prefetch(argument + CUATOM_CPU_AHEAD_BYTES + k * VECTOR_BYTES);          \
+                __builtin_prefetch(argument + AHEAD_BYTES + k * VECTOR_BYTES);                     \
         }                                                                                          \
         continue;                                                                                  \
     case code + 1: {                                                                               \

@@ -8,9 +8,6 @@
 
 enum { CUATOM_CPU_REGISTER_BYTES = 256, CUATOM_CPU_MOST_INSTRUCTIONS = 128 };
 
-/* How far on a program asks the cache for each array that it reads. */
-enum { CUATOM_CPU_AHEAD_BYTES = 2048 };
-
 typedef struct cuatom_cpu_instruction {
     int code;
     float constant;
